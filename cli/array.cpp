@@ -43,7 +43,7 @@ std::optional<To> converted(From value) {
 template <class To, class From>
 void convert_elements(const Array& from, Array& to) {
   using Whole = std::conditional_t<std::is_signed_v<From>, std::int64_t, std::uint64_t>;
-  using Wide = std::conditional_t<Float<From>, double, Whole>;
+  using Wide = std::conditional_t<!std::integral<From>, double, Whole>;
   for (std::size_t i = 0, size = from.size(); i < size; ++i) {
     const auto value = static_cast<Wide>(from.get<From>(i));
     const std::optional<To> result = converted<To>(value);

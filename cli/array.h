@@ -20,13 +20,13 @@ struct Array {
   [[nodiscard]] std::size_t size() const { return bytes.size() / size_of(type); }
 
   /// `T` must be the element type.
-  template <Scalar T>
+  template <Component T>
   [[nodiscard]] T get(std::size_t index) const {
     T value;
     std::memcpy(static_cast<void*>(&value), &bytes[index * sizeof(T)], sizeof(T));
     return value;
   }
-  template <Scalar T>
+  template <Component T>
   void set(std::size_t index, T value) {
     std::memcpy(&bytes[index * sizeof(T)], &value, sizeof(T));
   }

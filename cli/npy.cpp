@@ -108,7 +108,8 @@ Array read_npy(const std::string& path) {
 }
 
 void write_npy(const std::string& path, const Array& array) {
-  if (array.type == DType::bf16) return write_npy(path, convert(array, DType::f32));
+  if (array.type == DType::bf16 || is_float8(array.type))
+    return write_npy(path, convert(array, DType::f32));
   // Version 1.0. Spaces and a newline bring the elements to a multiple of 64 bytes.
   constexpr std::size_t frame = magic.size() + 4;
   const std::string dictionary = print_npy_header(array.type, array.shape);

@@ -7,7 +7,7 @@ find_package(GTest REQUIRED)
 # Makes <name>_tests of the current folder's sources. It lies beside the libraries, which is where
 # the code it is linked with looks for the CPU compiler.
 function(wavekiln_add_test_program name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ops/*.cpp)
   add_executable(${name}_tests ${sources})
   target_include_directories(${name}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(${name}_tests PRIVATE ${ARGN} wavekiln_static GTest::gmock)

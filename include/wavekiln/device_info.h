@@ -67,7 +67,7 @@ struct DeviceInfo {
     return !uuid.empty() && uuid == other.uuid;
   }
   [[nodiscard]] bool supports(DType type) const {
-    return std::find(types.begin(), types.end(), type) != types.end();
+    return std::find(types.begin(), types.end(), is_float8(type) ? DType::u8 : type) != types.end();
   }
 };
 
@@ -132,6 +132,7 @@ struct MmaProblem {
   Count n = 8192;
   Count k = 8192;
   Count batches = 1;
+  bool tf32 = false;  ///< The product is formed with `MmaPrecision::tf32`.
 };
 
 /// The tile sides at which `device` multiplies elements of `type` fastest.

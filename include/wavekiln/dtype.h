@@ -1,7 +1,7 @@
-// Element types: their run-time names, and host types for the two 16-bit floats.
+// Element types: their run-time names, and host types for the 16-bit floats.
 #pragma once
 
-#include <wavekiln/detail/api.h>
+#include <wavekiln/float8.h>
 
 #include <concepts>
 #include <cstddef>
@@ -25,6 +25,9 @@ enum class DType : std::uint8_t {
   bf16,
   f32,
   f64,
+  // For storage only; see float8.h.
+  f8e4m3,
+  f8e5m2,
 };
 
 namespace detail {
@@ -57,10 +60,15 @@ template <class T>
 concept Number = Integer<T> || Float<T>;
 template <class T>
 concept Scalar = Number<T> || std::same_as<T, bool>;
+/// What a tensor, tile or vector holds.
+template <class T>
+concept Component = Scalar<T> || detail::Float8Type<T>;
 
 namespace detail {
-template <Scalar T>
+template <Component T>
 consteval DType find_dtype() {
+  if (std::same_as<T, Float8E4M3>) return DType::f8e4m3;
+  if (std::same_as<T, Float8E5M2>) return DType::f8e5m2;
   if (std::same_as<T, bool>) return DType::boolean;
   if (std::same_as<T, Float16>) return DType::f16;
   if (std::same_as<T, BFloat16>) return DType::bf16;
@@ -72,7 +80,7 @@ consteval DType find_dtype() {
 }
 }  // namespace detail
 
-template <Scalar T>
+template <Component T>
 inline constexpr DType dtype_of = detail::find_dtype<T>();
 
 /// Calls `function(std::type_identity<T>{})` with the C++ type that `type` stands for.
@@ -91,6 +99,8 @@ constexpr decltype(auto) with_type(DType type, Function&& function) {
     case DType::f16: return function(std::type_identity<Float16>{});
     case DType::bf16: return function(std::type_identity<BFloat16>{});
     case DType::f32: return function(std::type_identity<float>{});
+    case DType::f8e4m3: return function(std::type_identity<Float8E4M3>{});
+    case DType::f8e5m2: return function(std::type_identity<Float8E5M2>{});
     case DType::f64: break;
   }
   return function(std::type_identity<double>{});
@@ -100,9 +110,8 @@ constexpr decltype(auto) with_type(DType type, Function&& function) {
 constexpr std::size_t size_of(DType type) {
   return with_type(type, []<class T>(std::type_identity<T>) { return sizeof(T); });
 }
-constexpr bool is_float(DType type) {
-  return with_type(type, []<class T>(std::type_identity<T>) { return Float<T>; });
-}
+constexpr bool is_float(DType type) { return type >= DType::f16; }
+constexpr bool is_float8(DType type) { return type > DType::f64; }
 constexpr bool is_integer(DType type) { return type != DType::boolean && !is_float(type); }
 constexpr bool is_signed_integer(DType type) {
   return type == DType::i8 || type == DType::i16 || type == DType::i32 || type == DType::i64;
@@ -114,7 +123,8 @@ WK_API std::string_view to_string(DType type) noexcept;
 /// Reads a name that `to_string` gives, or NumPy's ("float32", "uint8"). Throws for any other.
 WK_API DType parse_dtype(std::string_view name);
 
-/// The type in which two operands meet, by NumPy's rules. bf16 with f16 gives f32.
+/// The type in which two operands meet, by NumPy's rules. bf16 with f16 gives f32. An 8-bit
+/// float counts as f16 beside another kind of number, and yields to bf16.
 WK_API DType promote(DType a, DType b) noexcept;
 
 }  // namespace wavekiln

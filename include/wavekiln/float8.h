@@ -1,7 +1,10 @@
-// The two 8-bit floats. They are for storage: `cast` converts them, and nothing else computes.
+// The two 8-bit floats. They are for storage: `cast` converts them and `mma` multiplies them.
 #pragma once
 
-#include <wavekiln/dtype.h>
+#include <wavekiln/detail/api.h>
+
+#include <concepts>
+#include <cstdint>
 
 namespace wavekiln {
 
@@ -17,7 +20,7 @@ class Float8 {
   Float8() = default;
   /// Rounds to nearest, ties to even. Whatever is too large becomes the largest finite value.
   explicit Float8(float value) noexcept : bits_(round_to_float8(FractionBits, value)) {}
-  explicit operator float() const noexcept { return widen_float8(FractionBits, bits_); }
+  operator float() const noexcept { return widen_float8(FractionBits, bits_); }
 
  private:
   std::uint8_t bits_ = 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <wavekiln/control.h>
+#include <wavekiln/convert.h>
 #include <wavekiln/threads.h>
 
 namespace wavekiln {
@@ -19,73 +20,102 @@ struct MatrixValues {
   Value rows;
   Value cols;
 };
-}  // namespace detail
 
-/// One matrix cut into tiles, which are addressed by their row and column in that grid.
-template <class T>
-class Tiles {
-  using Element = std::remove_const_t<T>;
-
+/// What `Tiles` of all element types share.
+class TileGrid {
  public:
-  Tiles(const detail::MatrixValues& matrix, detail::Value batch, detail::TileSides sides,
-        detail::Location where)
+  TileGrid(const MatrixValues& matrix, Value batch, TileSides sides, Location where)
       : data_(matrix.data),
         batch_(batch),
         sides_(sides),
-        rows_(detail::tile_count(matrix.rows, sides.rows, where)),
-        cols_(detail::tile_count(matrix.cols, sides.cols, where)) {}
+        rows_(tile_count(matrix.rows, sides.rows, where)),
+        cols_(tile_count(matrix.cols, sides.cols, where)) {}
 
   /// How many tiles there are down and across, those cut by an edge included.
   [[nodiscard]] Val<std::uint32_t> rows() const { return rows_; }
   [[nodiscard]] Val<std::uint32_t> cols() const { return cols_; }
 
+ protected:
+  [[nodiscard]] Value load_value(const Position& row, const Position& col, Value fill) const {
+    return tile_load({data_, batch_, row.value, col.value}, sides_, fill, row.where);
+  }
+  void store_value(const Position& row, const Position& col, Value tile) const {
+    tile_store({data_, batch_, row.value, col.value}, sides_, tile, row.where);
+  }
+
+ private:
+  Value data_;
+  Value batch_;
+  TileSides sides_;
+  Val<std::uint32_t> rows_;
+  Val<std::uint32_t> cols_;
+};
+
+/// The same for `Matrix`es.
+class MatrixSides {
+ public:
+  explicit MatrixSides(const MatrixValues& values) : values_(values) {}
+  MatrixSides(const MatrixSides&) = default;
+  MatrixSides& operator=(const MatrixSides&) = delete;  // As for arrays.
+
+  [[nodiscard]] Val<std::uint32_t> batches() const { return Val<std::uint32_t>(values_.batches); }
+  [[nodiscard]] Val<std::uint32_t> rows() const { return Val<std::uint32_t>(values_.rows); }
+  [[nodiscard]] Val<std::uint32_t> cols() const { return Val<std::uint32_t>(values_.cols); }
+
+ protected:
+  [[nodiscard]] const MatrixValues& values() const { return values_; }
+
+ private:
+  MatrixValues values_;
+};
+
+/// The type in which a load's fill is given: 8-bit floats have no literals.
+template <class T>
+using FillFor = std::conditional_t<Float8Type<T>, float, T>;
+}  // namespace detail
+
+/// One matrix cut into tiles, which are addressed by their row and column in that grid.
+template <class T>
+class Tiles : public detail::TileGrid {
+  using Element = std::remove_const_t<T>;
+  using Fill = detail::FillFor<Element>;
+
+ public:
+  using TileGrid::TileGrid;
+
   /// Elements beyond the matrix's edges read as `fill`.
   [[nodiscard]] Val<Tile<Element>> load(detail::Position row, detail::Position col,
-                                        detail::Operand<Element> fill = Element{}) const {
+                                        detail::Operand<Fill> fill = Fill{}) const {
     return Val<Tile<Element>>(
-        detail::tile_load({data_, batch_, row.value, col.value}, sides_, fill.value, row.where));
+        load_value(row, col, detail::cast_on_device<Element, Fill>(fill.value, row.where)));
   }
 
   /// Elements beyond the matrix's edges are dropped. A scalar, row or column is repeated to fit.
   void store(detail::Position row, detail::Position col, detail::Operand<Tile<Element>> tile) const
     requires(!std::is_const_v<T>)
   {
-    detail::tile_store({data_, batch_, row.value, col.value}, sides_, tile.value, row.where);
+    store_value(row, col, tile.value);
   }
-
- private:
-  detail::Value data_;
-  detail::Value batch_;
-  detail::TileSides sides_;
-  Val<std::uint32_t> rows_;
-  Val<std::uint32_t> cols_;
 };
 
 /// A tile kernel's parameter for a `Tensor`. The tensor's last axis gives the columns, the one
-/// before it the rows, and all others together a batch of such matrices.
+/// before it the rows, and all others together a batch of such matrices. A view will do if the
+/// elements of its rows, or of its columns, are neighbours, and its batches are evenly spaced.
 template <class T>
-class Matrix {
-  static_assert(Number<std::remove_const_t<T>>, "a Matrix holds integers or floats");
+class Matrix : public detail::MatrixSides {
+  static_assert(Component<std::remove_const_t<T>> && !std::same_as<std::remove_const_t<T>, bool>,
+                "a Matrix holds integers or floats");
 
  public:
-  explicit Matrix(const detail::MatrixValues& values) : values_(values) {}
-  Matrix(const Matrix&) = default;
-  Matrix& operator=(const Matrix&) = delete;  // As for arrays.
-  operator Matrix<const T>() const { return Matrix<const T>(values_); }
-
-  [[nodiscard]] Val<std::uint32_t> batches() const { return Val<std::uint32_t>(values_.batches); }
-  [[nodiscard]] Val<std::uint32_t> rows() const { return Val<std::uint32_t>(values_.rows); }
-  [[nodiscard]] Val<std::uint32_t> cols() const { return Val<std::uint32_t>(values_.cols); }
+  using MatrixSides::MatrixSides;
+  operator Matrix<const T>() const { return Matrix<const T>(values()); }
 
   /// Cuts one matrix of the batch into tiles with these sides. A batch index past the end names a
   /// matrix with nothing in it.
   [[nodiscard]] Tiles<T> tiles(Count tile_rows, Count tile_cols, detail::Position batch = 0,
                                detail::Location where = detail::Location::current()) const {
-    return {values_, batch.value, {tile_rows, tile_cols}, where};
+    return {values(), batch.value, {tile_rows, tile_cols}, where};
   }
-
- private:
-  detail::MatrixValues values_;
 };
 
 struct TileIndex {
@@ -125,8 +155,8 @@ inline auto distribute(detail::Position rows, detail::Position cols) {
 inline auto distribute(detail::Position count) {
   return detail::distribute(1, count, 1, [](auto, auto index, auto) { return index; });
 }
-template <class T>
-auto distribute(const Tiles<T>& tiles, detail::Location where = detail::Location::current()) {
+inline auto distribute(const detail::TileGrid& tiles,
+                       detail::Location where = detail::Location::current()) {
   return distribute({tiles.rows(), where}, {tiles.cols(), where});
 }
 
@@ -140,7 +170,7 @@ inline auto pipelined(detail::Position count, Count stages = 0) {
 }
 
 /// The tile sides at which the device being traced for multiplies large matrices of `T` fastest.
-template <Number T>
+template <Component T>
 MmaSchedule mma_schedule() {
   return mma_schedule(target(), dtype_of<T>);
 }
@@ -189,13 +219,21 @@ WK_DETAIL_REDUCE(reduce_min, min)
 WK_DETAIL_REDUCE(reduce_max, max)
 #undef WK_DETAIL_REDUCE
 
-/// `sum + a * b` as matrices. Products are formed and added in the element type of `sum`.
+enum class MmaPrecision : std::uint8_t {
+  full,
+  tf32,  ///< f32 factors may lose all but 10 bits of their fraction.
+};
+
+/// `sum + a * b` as matrices. Products are formed and added in the element type of `sum`. Tensor
+/// cores may keep only 14 bits of a sum of 8-bit floats, so add long ones up in parts.
 template <detail::TileExpression A, detail::ExpressionOf<detail::TypeOf<A>> B,
           detail::TileExpression C>
-auto mma(A&& a, B&& b, C&& sum, detail::Location where = detail::Location::current()) {
-  return Val<detail::TypeOf<C>>(detail::tile_mma(std::forward<A>(a).read(where),
-                                                 std::forward<B>(b).read(where),
-                                                 std::forward<C>(sum).read(where), where));
+auto mma(A&& a, B&& b, C&& sum, MmaPrecision precision = MmaPrecision::full,
+         detail::Location where = detail::Location::current()) {
+  return Val<detail::TypeOf<C>>(detail::tile_mma(
+      std::forward<A>(a).read(where), std::forward<B>(b).read(where),
+      std::forward<C>(sum).read(where), dtype_of<detail::ElementOf<detail::TypeOf<A>>>,
+      precision == MmaPrecision::tf32, where));
 }
 
 template <detail::TileExpression A>

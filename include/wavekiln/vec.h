@@ -2,16 +2,13 @@
 // sees them as `Val<Vec3f>` and the like.
 #pragma once
 
-#include <wavekiln/float8.h>
+#include <wavekiln/dtype.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 namespace wavekiln {
-
-template <class T>
-concept Component = Scalar<T> || detail::Float8Type<T>;
 
 /// Two, three or four components with no padding. Two and four are aligned to their size, up to 16
 /// bytes, and move in one access; three are aligned as one.

@@ -36,7 +36,7 @@ Tensor own_copy(const Device& device, const Tensor& result) {
     fail(ErrorCode::invalid_argument, "a step on {} gave a tensor that is on {}", device.info().id,
          result.device().info().id);
   }
-  if (Access::memory(result).block().use_count() == 1) return result;
+  if (result.is_contiguous() && Access::memory(result).block().use_count() == 1) return result;
   Tensor copy = device.empty(result.dtype(), result.shape());
   copy.copy_from(result);
   return copy;

@@ -1,50 +1,12 @@
-// Conversions of the 8-bit floats as integer and f32 arithmetic, so that no device needs them.
-#include "support/float8.h"
-
-#include <cmath>
+// Conversions of the 8-bit floats.
+#include "passes/math/float8.h"
 
 #include "dsl/elementwise.h"
-#include "passes/math/term.h"
 
 namespace wavekiln::detail {
 namespace {
 
 using passes::math::Term;
-
-constexpr int f32_fraction_bits = 23;
-
-/// What moves an exponent of `format`, in an f32's place, to an f32's bias.
-std::uint32_t rebias(const Float8Format& format) {
-  return static_cast<std::uint32_t>(127 - format.bias) << f32_fraction_bits;
-}
-
-double smallest(const Float8Format& format) {
-  return std::ldexp(1.0, 1 - format.bias - format.fraction_bits);
-}
-
-Term converted(Term x, DType type) { return x.with(x.builder().convert(x.id(), type)); }
-
-Term widen(const Float8Format& format, Term byte) {
-  const Term bits = converted(byte, DType::u32);
-  const Term magnitude = bits & 0x7F;
-  const Term normal =
-      ((magnitude << (f32_fraction_bits - format.fraction_bits)) + rebias(format)).as_float();
-  const Term finite = select(magnitude < (1 << format.fraction_bits),
-                             magnitude.to_float() * smallest(format), normal);
-  const Term beyond = select(equal(magnitude, Float8Format::infinity), INFINITY, normal.like(NAN));
-  return flip_sign(select(finite <= format.largest, finite, beyond), (bits & 0x80) << 24);
-}
-
-Term narrow(const Float8Format& format, Term x) {
-  const Term size = abs(x).apply(ir::Op::min, format.largest);
-  const int dropped = f32_fraction_bits - format.fraction_bits;
-  const Term bits = size.as_unsigned() - rebias(format);
-  const Term normal = (bits + ((1 << (dropped - 1)) - 1) + ((bits >> dropped) & 1)) >> dropped;
-  const Term denormal = converted((size * (1 / smallest(format))).apply(ir::Op::rint), DType::u32);
-  const Term finite = select(size < std::ldexp(1.0, 1 - format.bias), denormal, normal);
-  return converted(select(not_equal(x, x), Float8Format::nan, finite) | (sign_bit(x) >> 24),
-                   DType::u8);
-}
 
 Value record(Term (*function)(const Float8Format&, Term), unsigned fraction_bits, Value value,
              Location where) {
@@ -57,11 +19,11 @@ Value record(Term (*function)(const Float8Format&, Term), unsigned fraction_bits
 }  // namespace
 
 Value from_float8(unsigned fraction_bits, Value bits, Location where) {
-  return record(widen, fraction_bits, bits, where);
+  return record(passes::math::from_float8, fraction_bits, bits, where);
 }
 
 Value to_float8(unsigned fraction_bits, Value value, Location where) {
-  return record(narrow, fraction_bits, value, where);
+  return record(passes::math::to_float8, fraction_bits, value, where);
 }
 
 }  // namespace wavekiln::detail

@@ -15,7 +15,7 @@ detail::ParameterValues dsl::declare_image(Step& step, const detail::Parameter& 
   step.require_threads(is_image ? "an image" : "a sampler");
   const TypeId type = is_image ? image_type(step.types(), parameter.type, parameter.dimensions)
                                : sampler_type(step.types());
-  return {step.give(step.module().add_param(type, name, parameter.read_only))};
+  return {{step.give(step.module().add_param(type, name, parameter.read_only))}};
 }
 
 namespace detail {

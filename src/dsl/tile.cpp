@@ -30,6 +30,25 @@ Values operands_of(const dsl::Step& step, const TilePlace& place, ValueId last) 
           step.take(place.col), last};
 }
 
+bool is_column_major(const dsl::Step& step, const TilePlace& place) {
+  return step.tracer.column_major.get(step.take(place.matrix));
+}
+
+TilePlace swapped(const TilePlace& place) {
+  return {place.matrix, place.batch, place.col, place.row};
+}
+
+ValueId transpose(dsl::Step& step, ValueId tile) {
+  const Type& type = step.type(tile);
+  return step.emit(Op::tile_transpose, tile_type(step, type.scalar, {type.cols, type.rows}),
+                   {tile});
+}
+
+Factors factors_of(DType type, bool tf32) {
+  if (is_float8(type)) return type == DType::f8e4m3 ? Factors::e4m3 : Factors::e5m2;
+  return tf32 && type == DType::f32 ? Factors::tf32 : Factors::plain;
+}
+
 void require_axis(const dsl::Step& step, unsigned axis) {
   if (axis > 1) step.refuse("a tile has axes 0 (rows) and 1 (columns), and no axis {}", axis);
 }
@@ -47,15 +66,22 @@ Value tile_count(Value length, std::uint64_t side, Location where) {
 
 Value tile_load(const TilePlace& place, TileSides sides, Value fill, Location where) {
   dsl::Step step(where);
-  return step.give(step.emit(Op::tile_load, tile_type(step, place, sides),
-                             operands_of(step, place, step.take(fill))));
+  const auto load = [&](const TilePlace& at, TileSides stored) {
+    return step.emit(Op::tile_load, tile_type(step, at, stored),
+                     operands_of(step, at, step.take(fill)));
+  };
+  return step.give(is_column_major(step, place)
+                       ? transpose(step, load(swapped(place), {sides.cols, sides.rows}))
+                       : load(place, sides));
 }
 
 void tile_store(const TilePlace& place, TileSides sides, Value tile, Location where) {
   dsl::Step step(where);
   if (!step.tracer.inside(Op::distribute)) step.refuse("tiles are stored only inside distribute");
   const ValueId stored = dsl::stretch(step, step.take(tile), tile_type(step, place, sides));
-  step.emit_void(Op::tile_store, operands_of(step, place, stored));
+  step.emit_void(Op::tile_store, is_column_major(step, place)
+                                     ? operands_of(step, swapped(place), transpose(step, stored))
+                                     : operands_of(step, place, stored));
 }
 
 Value tile_full(TileSides sides, Value value, Location where) {
@@ -79,7 +105,7 @@ Value tile_reduce(Operation operation, Value tile, unsigned axis, Location where
                              immediates(dsl::combine_for(operation), axis)));
 }
 
-Value tile_mma(Value a, Value b, Value sum, Location where) {
+Value tile_mma(Value a, Value b, Value sum, DType factors, bool tf32, Location where) {
   dsl::Step step(where);
   step.require_tiles("mma");
   const Values operands{step.take(a), step.take(b), step.take(sum)};
@@ -90,14 +116,13 @@ Value tile_mma(Value a, Value b, Value sum, Location where) {
     step.refuse("mma: the sides do not fit: a is {}x{}, b is {}x{}, the sum is {}x{}", left.rows,
                 left.cols, right.rows, right.cols, total.rows, total.cols);
   }
-  return step.give(step.emit(Op::tile_mma, step.type_id(operands[2]), operands));
+  return step.give(step.emit(Op::tile_mma, step.type_id(operands[2]), operands,
+                             immediates(factors_of(factors, tf32))));
 }
 
 Value tile_transpose(Value tile, Location where) {
   dsl::Step step(where);
-  const Type& type = step.type(step.take(tile));
-  return step.give(step.emit(
-      Op::tile_transpose, tile_type(step, type.scalar, {type.cols, type.rows}), {step.take(tile)}));
+  return step.give(transpose(step, step.take(tile)));
 }
 
 void open_map(std::span<Value> tiles, Location where) {

@@ -22,7 +22,7 @@ ValueId declare_scalar(Step& step, DType type, std::string name, bool specialise
 }
 
 detail::ParameterValues declare_memory(Step& step, const detail::Parameter& parameter,
-                                       const std::string& name, bool aligned) {
+                                       const std::string& name, bool aligned, bool column_major) {
   Module& module = step.module();
   const detail::Layout& element =
       parameter.layout != nullptr ? *parameter.layout : scalar_layout(parameter.type);
@@ -33,15 +33,18 @@ detail::ParameterValues declare_memory(Step& step, const detail::Parameter& para
     return step.give(module.add_param(type, text("{} {}", name, what)));
   };
   if (parameter.kind != ParameterKind::matrix) {
-    return {data, size("size", parameter.kind == ParameterKind::span ? u32_type : u64_type)};
+    return {{data, size("size", parameter.kind == ParameterKind::span ? u32_type : u64_type)},
+            parameter.type};
   }
   step.require_tiles("a Matrix parameter");
   module.params.back().matrix = true;
   module.params.back().aligned = aligned;
-  const detail::ParameterValues values{data, size("batches"), size("rows"), size("cols")};
+  step.tracer.column_major[step.take(data)] = column_major;
+  std::array values{data, size("batches"), size("rows"), size("cols")};
+  if (column_major) std::swap(values[2], values[3]);
   size("row stride");
   size("batch stride");
-  return values;
+  return {values, parameter.type};
 }
 
 std::vector<detail::ParameterValues> declare(Step& step,
@@ -49,10 +52,19 @@ std::vector<detail::ParameterValues> declare(Step& step,
                                              const Specialisation& specialisation) {
   std::vector<detail::ParameterValues> values;
   auto fixed = specialisation.constants.begin();
-  for (const detail::Parameter& parameter : parameters) {
+  for (detail::Parameter parameter : parameters) {
     const std::size_t index = values.size();
     const std::string name = text("argument {}", index + 1);
-    const auto only = [&](ValueId value) { values.push_back({step.give(value)}); };
+    const auto only = [&](ValueId value) { values.push_back({{step.give(value)}}); };
+    const auto has_bit = [&](std::uint64_t bits) { return index < 64 && (bits >> index & 1) != 0; };
+    if (parameter.any) {
+      const std::uint64_t type = *fixed++;
+      if (type == not_given) {
+        values.emplace_back();
+        continue;
+      }
+      parameter.type = static_cast<DType>(type);
+    }
     switch (parameter.kind) {
       case ParameterKind::scalar: only(declare_scalar(step, parameter.type, name)); break;
       case ParameterKind::constant:
@@ -70,8 +82,8 @@ std::vector<detail::ParameterValues> declare(Step& step,
         values.push_back(declare_image(step, parameter, name, *fixed++));
         break;
       default:
-        values.push_back(declare_memory(step, parameter, name,
-                                        index < 64 && (specialisation.aligned >> index & 1) != 0));
+        values.push_back(declare_memory(step, parameter, name, has_bit(specialisation.aligned),
+                                        has_bit(specialisation.column_major)));
     }
   }
   return values;

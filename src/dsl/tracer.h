@@ -53,6 +53,8 @@ class Tracer {
   std::vector<ir::Inst> shared;  ///< Workgroup arrays, which belong at the kernel's start.
   ir::ValueMap<std::uint32_t> region_of;
   ir::ValueMap<std::optional<std::uint64_t>> constants;
+  /// Matrices whose columns lie in memory as rows. The IR sees them that way.
+  ir::ValueMap<bool> column_major;
   bool distributed = false;
   std::optional<detail::Location> abandoned;
   unsigned inlined = 0;      ///< Above 0, the line stays what it is.

@@ -30,6 +30,7 @@ constexpr auto combine_names = std::to_array<std::string_view>(
 constexpr auto scope_names = std::to_array<std::string_view>({"subgroup", "workgroup", "device"});
 constexpr auto order_names =
     std::to_array<std::string_view>({"relaxed", "acquire", "release", "acquire_release"});
+constexpr std::array<std::string_view, 4> factors_names{"plain", "tf32", "e4m3", "e5m2"};
 
 }  // namespace
 
@@ -49,6 +50,7 @@ std::span<const std::string_view> immediate_names(char kind) {
     case 'r': return combine_names;
     case 's': return scope_names;
     case 'o': return order_names;
+    case 'f': return factors_names;
     default: return {};
   }
 }

@@ -74,6 +74,14 @@ enum class Combine : std::uint8_t { add, multiply, min, max, bit_and, bit_or, bi
 enum class Scope : std::uint8_t { subgroup, workgroup, device };
 enum class Order : std::uint8_t { relaxed, acquire, release, acquire_release };
 
+/// What the elements of a product's factors stand for.
+enum class Factors : std::uint8_t {
+  plain,
+  tf32,  ///< f32 that may be cut or rounded to 10 bits of fraction.
+  e4m3,  ///< u8 that hold 8-bit floats.
+  e5m2,
+};
+
 struct OpInfo {
   static constexpr int any = -1;
 

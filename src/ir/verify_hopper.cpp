@@ -48,9 +48,10 @@ void check_wgmma(const InstCheck& check) {
   check.require(type == DType::f16 || type == DType::bf16, "multiply f16 or bf16");
   const Type& a = check.operand(1);
   check.require(is_scalar(a, DType::u64) ||
-                    (is_fragment(a) && a.scalar == type && check.inst.immediates[1] == 0),
+                    (is_fragment(a) && a.scalar == type && check.inst.immediates[2] == 0),
                 "have a descriptor or eight K-major scalars for a");
   check.require(is_scalar(check.operand(2), DType::u64), "have a descriptor for b");
+  check.require(is_scalar(check.operand(3), DType::boolean), "say whether it keeps the old sums");
 }
 
 }  // namespace
@@ -63,6 +64,7 @@ void check_hopper(const InstCheck& check) {
     case Op::mbarrier_init:
     case Op::mbarrier_arrive: return require_mbarrier(check, 0);
     case Op::named_barrier:
+    case Op::named_arrive:
       require_u32(check, 0);
       return check.require(inst.immediates[0] % 32 == 0, "count whole subgroups");
     case Op::tma_load:

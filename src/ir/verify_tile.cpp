@@ -47,6 +47,10 @@ void check_mma(const InstCheck& check) {
       "have sides that fit together");
   check.require(a.scalar == b.scalar && a.scalar != DType::boolean && sum.scalar != DType::boolean,
                 "multiply numbers of one type");
+  const auto factors = check.inst.immediate<Factors>(0);
+  check.require(
+      factors == Factors::plain || a.scalar == (factors == Factors::tf32 ? DType::f32 : DType::u8),
+      "have f32 for tf32, and u8 for 8-bit floats");
 }
 
 }  // namespace

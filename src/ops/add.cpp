@@ -1,5 +1,5 @@
 // Element-wise addition.
-#include "ops/operands.h"
+#include "ops/promoted.h"
 #include "ops/schedule.h"
 
 namespace wavekiln {
@@ -18,7 +18,7 @@ void add_tiles(Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
 
 }  // namespace
 
-Tensor add(const Tensor& a, const Tensor& b) {
+Tensor add(const Tensor& a, const Tensor& b, const Output&) {
   const std::optional<Shape> shape = ops::broadcast_shape(a.shape(), b.shape());
   if (!shape) {
     fail(ErrorCode::invalid_argument, "add: the shapes do not fit together: a is {}, b is {}",

@@ -1,5 +1,5 @@
 // The matrix product.
-#include "ops/operands.h"
+#include "ops/promoted.h"
 
 namespace wavekiln {
 namespace {
@@ -72,7 +72,7 @@ Tensor multiply(const Tensor& a, const Tensor& b, std::uint64_t batches) {
 
 }  // namespace
 
-Tensor matmul(const Tensor& a, const Tensor& b) {
+Tensor matmul(const Tensor& a, const Tensor& b, const MatmulOptions&) {
   const auto refuse = [&](std::string_view problem) {
     return Error(ErrorCode::invalid_argument, text("matmul: {}: a is {}, b is {}", problem,
                                                    to_string(a.shape()), to_string(b.shape())));

@@ -1,49 +1,80 @@
-// Promotion of element types.
+// Checks of operands and outputs.
 #include "ops/operands.h"
+
+#include <algorithm>
+
+#include "support/matrix_layout.h"
 
 namespace wavekiln::ops {
 namespace {
 
-template <class From, class To>
-void convert_elements(Span<const From> in, Span<To> out) {
-  const auto i = global_id().x;
-  WK_IF (i < out.size()) {
-    out[i] = cast<To>(in[i]);
+/// The length of the axis `back` places from the last; 1 in front of the first.
+std::uint64_t length_from_end(const Shape& shape, std::size_t back) {
+  return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
+}
+
+void check_output(const Result& result, const Tensor& out) {
+  common_device(result.operation, {result.inputs.front(), {"out", out}});
+  if (out.dtype() != result.type || out.shape() != result.shape) {
+    fail(ErrorCode::invalid_argument, "{}: the result is {} {}, but out is {} {}", result.operation,
+         to_string(result.shape), to_string(result.type), to_string(out.shape()),
+         to_string(out.dtype()));
+  }
+  if (has_repeats(out)) {
+    fail(ErrorCode::invalid_argument, "{}: out is a broadcast view, which cannot be written",
+         result.operation);
   }
 }
 
 }  // namespace
 
-void require_same_device(std::string_view operation, const Tensor& a, const Tensor& b) {
-  if (a.device() == b.device()) return;
-  fail(ErrorCode::invalid_argument, "{}: a is on {}, but b is on {}", operation,
-       a.device().info().id, b.device().info().id);
+Device common_device(std::string_view operation, std::span<const Input> inputs) {
+  const Input& first = inputs.front();
+  Device device = first.tensor->device();
+  for (const Input& other : inputs.subspan(1)) {
+    if (other.tensor == nullptr || other.tensor->device() == device) continue;
+    fail(ErrorCode::invalid_argument, "{}: {} is on {}, but {} is on {}", operation, first.name,
+         device.info().id, other.name, other.tensor->device().info().id);
+  }
+  return device;
 }
 
-Tensor convert(const Tensor& a, DType type) {
-  if (a.dtype() == type) return a;
-  Tensor result = a.device().empty(type, a.shape());
-  with_type(a.dtype(), [&]<class From>(std::type_identity<From>) {
-    with_type(type, [&]<class To>(std::type_identity<To>) {
-      // Instantiating every pair would double the time that this file takes to compile.
-      constexpr bool truth = std::same_as<From, std::int32_t> && std::same_as<To, bool>;
-      if constexpr ((dtype_of<To> > dtype_of<From> && sizeof(To) >= sizeof(From)) || truth) {
-        static const Kernel kernel{"convert", &convert_elements<From, To>};
-        a.device().launch(kernel, Threads{a.size()}, a, result);
-      } else {
-        internal_error("conversions go to a wider type");
-      }
-    });
-  });
-  return result;
+std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
+  std::vector<std::uint64_t> lengths;
+  for (std::size_t back = std::max(a.rank(), b.rank()); back-- > 0;) {
+    const std::uint64_t x = length_from_end(a, back);
+    const std::uint64_t y = length_from_end(b, back);
+    if (x != y && x != 1 && y != 1) return std::nullopt;
+    lengths.push_back(x == 1 ? y : x);
+  }
+  return lengths;
 }
 
-Tensor with_promoted(std::string_view operation, const Tensor& a, const Tensor& b,
-                     const std::function<Tensor(const Tensor&, const Tensor&)>& compute) {
-  require_same_device(operation, a, b);
-  const DType type = promote(a.dtype(), b.dtype());
-  const DType working = type == DType::boolean ? DType::i32 : type;
-  return convert(compute(convert(a, working), convert(b, working)), type);
+std::size_t find_axis(std::string_view operation, const Shape& shape, int axis) {
+  const auto rank = static_cast<int>(shape.rank());
+  if (axis < -rank || axis >= rank) {
+    fail(ErrorCode::invalid_argument, "{}: the shape {} has no axis {}", operation,
+         to_string(shape), axis);
+  }
+  return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+Tensor as_matrix(const Tensor& a) { return matrix_layout(a) ? a : a.contiguous(); }
+
+Tensor produce(const Result& result, const std::function<void(const Tensor&)>& write) {
+  const Device device = common_device(result.operation, result.inputs);
+  if (result.out) check_output(result, *result.out);
+  const auto is_in_the_way = [&](const Input& input) {
+    return input.tensor != nullptr && input.tensor->may_overlap(*result.out) &&
+           !(result.works_in_place && input.tensor->is_same_view(*result.out));
+  };
+  const bool direct = result.out && result.takes_view(*result.out) &&
+                      std::ranges::none_of(result.inputs, is_in_the_way);
+  Tensor target = direct ? *result.out : device.empty(result.type, result.shape);
+  if (target.size() != 0) write(target);
+  if (!result.out || direct) return target;
+  result.out->copy_from(target);
+  return *result.out;
 }
 
 }  // namespace wavekiln::ops

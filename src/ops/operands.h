@@ -1,7 +1,9 @@
-// What the operations share: checking and converting operands, and keeping kernels.
+// What the operations share: checking operands, placing results, and keeping kernels.
 #pragma once
 
-#include <wavekiln/wavekiln.h>
+#include <wavekiln/device.h>
+#include <wavekiln/math.h>
+#include <wavekiln/ops/elementwise.h>
 
 #include <map>
 #include <mutex>
@@ -15,19 +17,14 @@ namespace wavekiln::ops {
 template <class T>
 using Accumulator = std::conditional_t<
     (sizeof(T) >= 4), T,
-    std::conditional_t<Float<T>, float,
+    std::conditional_t<!std::integral<T>, float,
                        std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>>;
 
-/// Like `with_type`, for a type that is not bool.
-template <class Function>
-void with_number(DType type, Function function) {
-  with_type(type, [&]<class T>(std::type_identity<T> tag) {
-    if constexpr (Number<T>) {
-      function(tag);
-    } else {
-      internal_error("booleans were converted to numbers");
-    }
-  });
+/// Like `with_type`, for a type that is known to be one of `Ts`.
+template <class... Ts, class Function>
+void with_one_of(DType type, Function function) {
+  ensure(((type == dtype_of<Ts> && (function(std::type_identity<Ts>{}), true)) || ...),
+         "an operation has code for the type that it chose");
 }
 
 /// The kernel that `make` gives for `key`, made once. Each `make` has a table of its own.
@@ -40,23 +37,51 @@ auto kernel_for(const Key& key, Make make) {
   return (found != kernels.end() ? found : kernels.emplace(key, make()).first)->second;
 }
 
-/// Throws unless both are on one device.
-void require_same_device(std::string_view operation, const Tensor& a, const Tensor& b);
+/// One of an operation's tensors, with its name for messages. An optional one may be missing.
+struct Input {
+  Input(std::string_view called, const Tensor& given) : name(called), tensor(&given) {}
+  Input(std::string_view called, const std::optional<Tensor>& given)
+      : name(called), tensor(given ? &*given : nullptr) {}
+
+  std::string_view name;
+  const Tensor* tensor;
+};
+
+/// The device that all are on. Throws if they differ, or if one has no memory.
+Device common_device(std::string_view operation, std::span<const Input> inputs);
+inline Device common_device(std::string_view operation, std::initializer_list<Input> inputs) {
+  return common_device(operation, std::span(inputs));
+}
 
 /// The shape that both stretch to by NumPy's rules, if there is one.
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
-/// `a` with its axes of length 1 repeated, and more put in front, until it has `shape`.
-Tensor broadcast(const Tensor& a, const Shape& shape);
+/// The axis counted from the first. Throws if the shape has no such axis.
+std::size_t find_axis(std::string_view operation, const Shape& shape, int axis);
 
-/// `a` as a type that it promotes to, or an i32 tensor as bool.
-Tensor convert(const Tensor& a, DType type);
+/// `a` itself if it has that type, and otherwise a converted copy.
+inline Tensor converted(const Tensor& a, DType type) {
+  return a.dtype() == type ? a : cast(a, type);
+}
 
-/// Runs `compute` on two operands of their common type. Booleans are counted in i32, and a count
-/// above zero is true, which makes + an "or" and * an "and" as in NumPy.
-Tensor with_promoted(std::string_view operation, const Tensor& a, const Tensor& b,
-                     const std::function<Tensor(const Tensor&, const Tensor&)>& compute);
+/// `a` itself if a `Matrix` parameter takes it, and otherwise a contiguous copy.
+Tensor as_matrix(const Tensor& a);
 
-inline Tensor flat(const Tensor& a) { return a.reshape({a.size()}); }
+/// The result that an operation is about to compute.
+struct Result {
+  std::string_view operation;
+  std::vector<Input> inputs;
+  DType type;
+  Shape shape;
+  const std::optional<Tensor>& out;
+  /// Whether the operation can write straight into such a view.
+  std::function<bool(const Tensor&)> takes_view = &Tensor::is_contiguous;
+  /// Whether an output may be the very same view as an input.
+  bool works_in_place = false;
+};
+
+/// Checks the devices and any given output, and has `write` fill that. One that it cannot take, or
+/// that overlaps an input, is filled by way of a new tensor. An empty result is not written.
+Tensor produce(const Result& result, const std::function<void(const Tensor&)>& write);
 
 }  // namespace wavekiln::ops

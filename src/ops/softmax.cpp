@@ -1,7 +1,7 @@
 // Softmax along the last axis.
 #include <limits>
 
-#include "ops/operands.h"
+#include "ops/promoted.h"
 #include "ops/schedule.h"
 
 namespace wavekiln {
@@ -48,8 +48,8 @@ void softmax_tiles(const ops::RowSchedule& schedule, Matrix<const T> in, Matrix<
 
 }  // namespace
 
-Tensor softmax(const Tensor& a) {
-  const Tensor x = is_float(a.dtype()) ? a : ops::convert(a, promote(a.dtype(), DType::f16));
+Tensor softmax(const Tensor& a, const AxisOptions&) {
+  const Tensor x = is_float(a.dtype()) ? a : ops::converted(a, promote(a.dtype(), DType::f16));
   const Device device = x.device();
   Tensor result = device.empty(x.dtype(), x.shape());
   if (x.size() == 0) return result;

@@ -1,7 +1,7 @@
 // Sum and dot product. Each pass leaves a partial sum for every run of tiles, until one is left.
 // The order of additions is fixed, so a device gives the same bits every time, and no chain of
 // additions is long, so long inputs stay accurate.
-#include "ops/operands.h"
+#include "ops/promoted.h"
 #include "ops/schedule.h"
 #include "support/math.h"
 
@@ -46,8 +46,8 @@ Tensor reduce(const Tensor& first, const Rows&... others) {
 
 }  // namespace
 
-Tensor sum(const Tensor& a) {
-  const Tensor numbers = a.dtype() == DType::boolean ? ops::convert(a, DType::i8) : a;
+Tensor sum(const Tensor& a, const ReduceOptions&) {
+  const Tensor numbers = a.dtype() == DType::boolean ? ops::converted(a, DType::i8) : a;
   Tensor result;
   ops::with_number(numbers.dtype(), [&]<class T>(std::type_identity<T>) {
     if constexpr (Float<T>) {
@@ -60,7 +60,7 @@ Tensor sum(const Tensor& a) {
   return result;
 }
 
-Tensor dot(const Tensor& a, const Tensor& b) {
+Tensor dot(const Tensor& a, const Tensor& b, const ReduceOptions&) {
   if (a.shape() != b.shape()) {
     fail(ErrorCode::invalid_argument, "dot: the shapes differ: a is {}, b is {}",
          to_string(a.shape()), to_string(b.shape()));

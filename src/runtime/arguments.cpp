@@ -6,7 +6,7 @@
 #include "dsl/literal.h"
 #include "runtime/image.h"
 #include "support/error.h"
-#include "support/math.h"
+#include "support/matrix_layout.h"
 
 namespace wavekiln::runtime {
 namespace {
@@ -31,6 +31,23 @@ struct Binder {
     return *bits;
   }
 
+  void check_tensor(const detail::Parameter& parameter, const Tensor& tensor) const {
+    if (!parameter.any && tensor.dtype() != parameter.type) {
+      refuse(ErrorCode::invalid_argument,
+             text("it holds {}, but the kernel takes {}", to_string(tensor.dtype()),
+                  to_string(parameter.type)));
+    }
+    if (tensor.is_contiguous()) return;
+    if (parameter.kind != ParameterKind::matrix) {
+      refuse(ErrorCode::invalid_argument,
+             "a Span takes no view with gaps or another order; pass its contiguous(), or its "
+             "storage()");
+    }
+    if (!parameter.read_only && has_repeats(tensor)) {
+      refuse(ErrorCode::invalid_argument, "it is a broadcast view, which cannot be written");
+    }
+  }
+
   /// Gives the number of elements.
   std::uint64_t bind_memory(const detail::Parameter& parameter, const detail::Argument& argument) {
     if (!argument.memory->allocated()) {
@@ -43,13 +60,11 @@ struct Binder {
       refuse(ErrorCode::invalid_argument, text("it is on {}, but the launch is on {}",
                                                block.state->name_beside(device), device.info.id));
     }
-    if (argument.tensor != nullptr && argument.tensor->dtype() != parameter.type) {
-      refuse(ErrorCode::invalid_argument,
-             text("it holds {}, but the kernel takes {}", to_string(argument.tensor->dtype()),
-                  to_string(parameter.type)));
-    }
+    if (argument.tensor != nullptr) check_tensor(parameter, *argument.tensor);
     const std::uint64_t size =
-        parameter.layout != nullptr ? parameter.layout->size : size_of(parameter.type);
+        parameter.layout != nullptr
+            ? parameter.layout->size
+            : size_of(parameter.any ? argument.tensor->dtype() : parameter.type);
     if (parameter.layout != nullptr && bytes % size != 0) {
       refuse(ErrorCode::invalid_argument, text("its {} bytes are no whole number of {}", bytes,
                                                dsl::plural_name(*parameter.layout)));
@@ -72,30 +87,24 @@ struct Binder {
     return elements;
   }
 
-  /// Gives whether the matrix is aligned.
-  bool bind_sides(const Tensor& tensor) {
-    const Shape& shape = tensor.shape();
-    std::array<std::uint64_t, 3> sides{1, 1, 1};
-    for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
-      std::uint64_t& side = sides[2 - std::min<std::size_t>(shape.rank() - 1 - axis, 2)];
-      // Only a tensor with no elements gets this far with such an axis.
-      side *= shape[axis];
-      if (shape[axis] > max_narrow_elements || side > max_narrow_elements) {
-        refuse(ErrorCode::limit_exceeded,
-               text("the shape {} has a side over {}", to_string(shape), max_narrow_elements));
-      }
+  void bind_sides(const Tensor& tensor) {
+    const std::optional<MatrixLayout> layout = matrix_layout(tensor);
+    if (!layout || (layout->column_major && index >= 64)) {
+      refuse(ErrorCode::invalid_argument,
+             "a Matrix takes a view only if the elements of its rows or of its columns are "
+             "neighbours, and its batches are evenly spaced; pass its contiguous()");
     }
-    const auto [batches, rows, cols] = sides;
-    // A stride that no step is ever taken along may as well be aligned.
-    const std::uint64_t unit = 16 / size_of(tensor.dtype());
-    const std::uint64_t row_stride = rows > 1 ? cols : round_up(cols, unit);
-    const std::uint64_t plane = tensor.size() == 0 ? 0 : rows * cols;
-    const std::uint64_t batch_stride = batches > 1 ? plane : round_up(plane, unit);
-    for (const std::uint64_t value : {batches, rows, cols, row_stride, batch_stride}) {
+    if (std::max({layout->batches, layout->rows, layout->cols}) > max_narrow_elements) {
+      refuse(ErrorCode::limit_exceeded, text("the shape {} has a side over {}",
+                                             to_string(tensor.shape()), max_narrow_elements));
+    }
+    for (const std::uint64_t value :
+         {layout->batches, layout->rows, layout->cols, layout->row_stride, layout->batch_stride}) {
       bound.emplace_back().bits = value;
     }
-    return row_stride % unit == 0 && batch_stride % unit == 0 &&
-           detail::Access::memory(tensor).offset() % 16 == 0;
+    if (index >= 64) return;
+    device.variant.aligned |= std::uint64_t{layout->aligned} << index;
+    device.variant.column_major |= std::uint64_t{layout->column_major} << index;
   }
 };
 
@@ -108,10 +117,17 @@ void bind_arguments(const detail::KernelDefinition& kernel,
   bound.clear();
   device.touches.clear();
   variant.aligned = 0;
+  variant.column_major = 0;
   variant.constants.clear();
   for (Binder binder{kernel, device, bound}; binder.index < arguments.size(); ++binder.index) {
     const detail::Parameter& parameter = kernel.parameters[binder.index];
     const detail::Argument& argument = arguments[binder.index];
+    if (parameter.any) {
+      variant.constants.push_back(argument.tensor != nullptr
+                                      ? static_cast<std::uint64_t>(argument.tensor->dtype())
+                                      : dsl::not_given);
+      if (argument.tensor == nullptr) continue;
+    }
     switch (parameter.kind) {
       case ParameterKind::scalar:
         bound.emplace_back().bits = binder.bits_of(parameter.type, argument.scalar);
@@ -130,9 +146,7 @@ void bind_arguments(const detail::KernelDefinition& kernel,
         break;
       case ParameterKind::matrix:
         binder.bind_memory(parameter, argument);
-        if (binder.bind_sides(*argument.tensor) && binder.index < 64) {
-          variant.aligned |= std::uint64_t{1} << binder.index;
-        }
+        binder.bind_sides(*argument.tensor);
         break;
       default: {
         const std::uint64_t elements = binder.bind_memory(parameter, argument);

@@ -238,6 +238,10 @@ ShaderArguments& ShaderArguments::bind_memory(ShaderSlot slot, const detail::Mem
 }
 
 ShaderArguments& ShaderArguments::bind(ShaderSlot slot, const Tensor& tensor) {
+  if (!tensor.is_contiguous()) {
+    fail(ErrorCode::invalid_argument,
+         "a shader takes no view with gaps or another order; bind its contiguous()");
+  }
   return bind_memory(slot, detail::Access::memory(tensor));
 }
 

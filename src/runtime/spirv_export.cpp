@@ -78,6 +78,10 @@ void check_parameters(const detail::KernelDefinition& kernel, const SpirvOptions
     fail(ErrorCode::invalid_argument, "{}: the options describe {} parameters, but it has {}",
          kernel.name, options.parameters.size(), kernel.parameters.size());
   }
+  if (std::ranges::any_of(kernel.parameters, &detail::Parameter::any)) {
+    fail(ErrorCode::invalid_argument, "{}: an exported kernel must name its element types, not Any",
+         kernel.name);
+  }
   for (std::size_t i = 0; i < options.parameters.size(); ++i) {
     const auto& [name, value, format] = options.parameters[i];
     const detail::Parameter& parameter = kernel.parameters[i];

@@ -7,6 +7,7 @@
 #include "passes/lower_half.h"
 #include "passes/promote_variables.h"
 #include "passes/simplify.h"
+#include "passes/widen_factors.h"
 #include "simd/lower_threads.h"
 #include "simd/tiles/lower_tiles.h"
 
@@ -30,6 +31,7 @@ void widen_fma(ir::Module& module) {
 
 void lower(ir::Module& module, const Options& options) {
   if (module.level == ir::Level::tile) {
+    passes::widen_float8_factors(module, DType::f32);
     lower_tiles(module, options.target, options.buffers_overlap);
     passes::promote_variables(module);
   } else {

@@ -11,11 +11,12 @@
 namespace wavekiln {
 namespace {
 
-constexpr std::array<std::string_view, 13> names{"bool", "i8",  "u8",  "i16",  "u16", "i32", "u32",
-                                                 "i64",  "u64", "f16", "bf16", "f32", "f64"};
-constexpr std::array<std::string_view, 13> numpy_names{
-    "bool",  "int8",   "uint8",   "int16",    "uint16",  "int32",  "uint32",
-    "int64", "uint64", "float16", "bfloat16", "float32", "float64"};
+constexpr std::array<std::string_view, 15> names{"bool", "i8",  "u8",  "i16",    "u16",
+                                                 "i32",  "u32", "i64", "u64",    "f16",
+                                                 "bf16", "f32", "f64", "f8e4m3", "f8e5m2"};
+constexpr std::array<std::string_view, 15> numpy_names{
+    "bool",   "int8",    "uint8",    "int16",   "uint16",  "int32",         "uint32",     "int64",
+    "uint64", "float16", "bfloat16", "float32", "float64", "float8_e4m3fn", "float8_e5m2"};
 
 /// Drops the low `count` bits, rounding to nearest with ties to even.
 std::uint32_t shift_rounding(std::uint32_t bits, unsigned count) {
@@ -65,6 +66,9 @@ DType parse_dtype(std::string_view name) {
 DType promote(DType a, DType b) noexcept {
   if (a > b) std::swap(a, b);  // The enumeration runs from bool over the integers to the floats.
   if (a == b || a == DType::boolean) return b;
+  if (is_float8(b))
+    return is_float(a) && !is_float8(a) ? a
+                                        : promote(is_float8(a) ? DType::boolean : a, DType::f16);
   if (is_float(a)) return std::max(b, DType::f32);
   if (is_float(b))
     return size_of(a) == 1 ? b : std::max(b, size_of(a) == 2 ? DType::f32 : DType::f64);

@@ -5,7 +5,7 @@ namespace {
 
 template <class T>
 T narrow(double value) {
-  if constexpr (wk::Float<T> && sizeof(T) == 2) {
+  if constexpr (std::is_class_v<T>) {
     return T(static_cast<float>(value));
   } else {
     return static_cast<T>(value);
@@ -43,6 +43,8 @@ std::vector<double> to_host(const wk::Tensor& tensor) {
 
 double epsilon_of(wk::DType type) {
   switch (type) {
+    case wk::DType::f8e4m3: return 0x1p-3;
+    case wk::DType::f8e5m2: return 0x1p-2;
     case wk::DType::f16: return 0x1p-10;
     case wk::DType::bf16: return 0x1p-7;
     case wk::DType::f32: return 0x1p-23;

@@ -6,7 +6,7 @@
 namespace wavekiln {
 
 /// Names the type of a two-dimensional block of `T`, as in `Val<Tile<float>>`.
-template <Scalar T>
+template <Component T>
 struct Tile {};
 
 template <class T>

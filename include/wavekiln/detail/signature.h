@@ -1,9 +1,8 @@
 // How a kernel's C++ parameters are described to the library, and how arguments bind to them.
 #pragma once
 
-#include <wavekiln/memory.h>
+#include <wavekiln/any.h>
 #include <wavekiln/tensor.h>
-#include <wavekiln/tile.h>
 
 #include <functional>
 #include <string>
@@ -34,11 +33,17 @@ struct Parameter {
   /// Of a composite, or of a span's elements where they are no scalars.
   const Layout* layout = nullptr;
   std::uint8_t dimensions = 0;  ///< Of an image.
+  bool any = false;             ///< The launch fixes `type`, and may give no argument.
 };
 
 /// What stands for one parameter while tracing: a scalar; a span and its size; or a matrix with
 /// its batches, rows and columns.
-using ParameterValues = std::array<Value, 4>;
+struct ParameterValues {
+  std::array<Value, 4> values;
+  std::optional<DType> type;  ///< Of an `Any`, if it was given.
+
+  Value operator[](std::size_t index) const { return values[index]; }
+};
 
 using KernelBody = std::function<void(std::span<const ParameterValues>)>;
 
@@ -61,6 +66,13 @@ inline constexpr bool is_buffer_of = false;
 template <class T, class Element>
 inline constexpr bool is_buffer_of<Buffer<T>, Element> =
     std::same_as<Canonical<T>, Canonical<Element>>;
+
+/// What a tensor holds if it can stand for an array of `T`.
+template <class T>
+consteval DType tensor_type() {
+  if constexpr (Component<ElementOf<T>>) return dtype_of<ElementOf<T>>;
+  return layout_of<T>.scalar;
+}
 
 template <class P>
 struct Binding {
@@ -90,12 +102,12 @@ template <class T, class Size>
 struct Binding<Span<T, Size>> {
   using Element = std::remove_const_t<T>;
   static constexpr Parameter parameter{
-      sizeof(Size) == 8 ? ParameterKind::wide_span : ParameterKind::span, layout_of<Element>.scalar,
-      std::is_const_v<T>, Scalar<Element> ? nullptr : &layout_of<Element>};
+      sizeof(Size) == 8 ? ParameterKind::wide_span : ParameterKind::span, tensor_type<Element>(),
+      std::is_const_v<T>, Component<Element> ? nullptr : &layout_of<Element>};
   static Span<T, Size> traced(const ParameterValues& values) { return {values[0], values[1]}; }
   template <class A>
   static constexpr bool takes =
-      is_buffer_of<A, Element> || (std::same_as<A, Tensor> && Scalar<ElementOf<Element>>);
+      is_buffer_of<A, Element> || (std::same_as<A, Tensor> && Component<ElementOf<Element>>);
 };
 template <class T>
 struct Binding<Matrix<T>> {
@@ -106,6 +118,25 @@ struct Binding<Matrix<T>> {
   }
   template <class A>
   static constexpr bool takes = std::same_as<A, Tensor>;
+};
+template <ParameterKind Kind, class T>
+struct AnyBinding {
+  static constexpr Parameter parameter{.kind = Kind, .read_only = std::is_const_v<T>, .any = true};
+  template <class A>
+  static constexpr bool takes = std::same_as<A, Tensor> || std::same_as<A, std::optional<Tensor>> ||
+                                std::same_as<A, std::nullopt_t>;
+};
+template <AnyType T>
+struct Binding<Matrix<T>> : AnyBinding<ParameterKind::matrix, T> {
+  static Matrix<T> traced(const ParameterValues& values) {
+    return {{values[0], values[1], values[2], values[3]}, values.type};
+  }
+};
+template <AnyType T>
+struct Binding<Span<T>> : AnyBinding<ParameterKind::span, T> {
+  static Span<T> traced(const ParameterValues& values) {
+    return {values[0], values[1], values.type};
+  }
 };
 
 template <class Function, class... Ps>
@@ -154,6 +185,10 @@ WK_API Argument argument(const Image& image);
 WK_API Argument argument(const Sampler& sampler);
 inline Argument argument(const Tensor& tensor) {
   return {.memory = &Access::memory(tensor), .tensor = &tensor};
+}
+inline Argument argument(std::nullopt_t /*nothing*/) { return {}; }
+inline Argument argument(const std::optional<Tensor>& tensor) {
+  return tensor ? argument(*tensor) : Argument{};
 }
 
 // A lambda takes `Val<float>` where the kernel's type says `float`.

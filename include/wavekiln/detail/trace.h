@@ -209,7 +209,8 @@ WK_API void tile_store(const TilePlace& place, TileSides sides, Value tile, Loca
 WK_API Value tile_full(TileSides sides, Value value, Location where);
 WK_API Value tile_iota(TileSides sides, unsigned axis, Location where);
 WK_API Value tile_reduce(Operation operation, Value tile, unsigned axis, Location where);
-WK_API Value tile_mma(Value a, Value b, Value sum, Location where);
+/// `factors` is their element type. With `tf32`, f32 factors may be rounded to that.
+WK_API Value tile_mma(Value a, Value b, Value sum, DType factors, bool tf32, Location where);
 WK_API Value tile_transpose(Value tile, Location where);
 /// Replaces each of `tiles` by a value that stands for one element of it.
 WK_API void open_map(std::span<Value> tiles, Location where);

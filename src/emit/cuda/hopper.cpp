@@ -134,18 +134,18 @@ std::string CudaDialect::wgmma_helper(const Inst& inst) {
   const std::string_view type = to_string(inst.immediate<DType>(0));
   const bool a_in_registers = module.type(inst.operands[1]).kind == TypeKind::vector;
   const std::uint32_t a_count = a_in_registers ? 4 : 1;
-  const std::string_view a_order = inst.immediate(1) != 0 ? "m" : "k";
+  const std::string_view a_order = inst.immediate(2) != 0 ? "m" : "k";
   std::string name = text("wgmma_n{}_{}_{}{}", 2 * sums, type, a_in_registers ? "r" : a_order,
-                          inst.immediate(2) != 0 ? "n" : "k");
+                          inst.immediate(3) != 0 ? "n" : "k");
 
   const std::string a = numbered("%{}", sums, a_count, "");
   // Registers are packed just before the call, so their form has a fence of its own.
   // The three ones keep the old sums and negate neither factor.
   const std::string rest =
       a_in_registers
-          ? text("{{{}}}, %{}, 1, 1, 1, {}", a, sums + a_count, inst.immediate(2))
-          : text("{}, %{}, 1, 1, 1, {}, {}", a, sums + 1, inst.immediate(1), inst.immediate(2));
-  require(text(R"(__device__ __forceinline__ void {0}(f32* d, {1}, u64 b) {{
+          ? text("{{{}}}, %{}, 1, 1, 1, {}", a, sums + a_count, inst.immediate(3))
+          : text("{}, %{}, 1, 1, 1, {}, {}", a, sums + 1, inst.immediate(2), inst.immediate(3));
+  require(text(R"(__device__ __forceinline__ void {0}(f32* d, {1}, u64 b, bool) {{
   asm volatile(
       "{8}wgmma.mma_async.sync.aligned.m64n{2}k16.f32.{3}.{3} "
       "{{{4}}}, {5};"

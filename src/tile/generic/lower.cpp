@@ -6,6 +6,7 @@
 
 #include "ir/verify.h"
 #include "passes/simplify.h"
+#include "passes/widen_factors.h"
 #include "support/math.h"
 #include "tile/generic/prefetch.h"
 #include "tile/generic/thread_lowering.h"
@@ -33,6 +34,7 @@ std::uint32_t threads_for(const ir::Module& module, const DeviceInfo& device) {
 }  // namespace
 
 void lower_generic(ir::Module& module, const DeviceInfo& device) {
+  passes::widen_float8_factors(module, DType::f32);
   prefetch_loads(module);
   ThreadLowering(module, device, threads_for(module, device)).run();
   ir::verify(module);

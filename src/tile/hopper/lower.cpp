@@ -6,6 +6,7 @@
 #include "ir/verify.h"
 #include "passes/promote_variables.h"
 #include "passes/simplify.h"
+#include "passes/widen_factors.h"
 #include "support/math.h"
 #include "tile/hopper/lowering.h"
 
@@ -45,6 +46,7 @@ std::uint64_t shared_bytes(const Module& module) {
 }  // namespace
 
 bool lower_hopper(Module& module, const DeviceInfo& device) {
+  passes::widen_float8_factors(module, DType::f16);
   const std::optional<hopper::Plan> plan = hopper::make_plan(module);
   if (!plan) return false;
   Module shortest;

@@ -136,8 +136,9 @@ void Lowering::issue(const Inst& mma, const Sums& sums) {
                    left.registers != nullptr
                        ? sixteen_columns(b, *left.registers, block, k)
                        : SharedTile(left.type).descriptor(b, left.address, left.k_major, row, k),
-                   SharedTile(right.type).descriptor(b, right.address, right.k_major, b.u32(0), k)},
-                  immediates(left.type.scalar, !left.k_major, !right.k_major));
+                   SharedTile(right.type).descriptor(b, right.address, right.k_major, b.u32(0), k),
+                   b.boolean(true)},
+                  immediates(left.type.scalar, Factors::plain, !left.k_major, !right.k_major));
     }
   }
 }
