@@ -15,7 +15,8 @@ void require_runnable(const Module& module) {
   }
   for_each_inst(module.body, [&](const Inst& inst) {
     const OpInfo& row = info(inst.op);
-    if (row.rule == Rule::image || row.rule == Rule::hopper) {
+    if (row.rule == Rule::image || row.rule == Rule::hopper || row.rule == Rule::warp ||
+        row.rule == Rule::cooperative) {
       fail_at(module, inst, ErrorCode::unsupported, text("{} cannot be interpreted", row.name));
     }
   });

@@ -39,6 +39,8 @@ void check_values(const InstCheck& check);
 void check_image(const InstCheck& check);
 void check_tile(const InstCheck& check);
 void check_hopper(const InstCheck& check);
+void check_warp(const InstCheck& check);
+void check_cooperative(const InstCheck& check);
 void check_lane(const InstCheck& check);
 
 }  // namespace wavekiln::ir

@@ -59,6 +59,8 @@ enum class Rule : std::uint8_t {
   image,
   tile,
   hopper,
+  warp,
+  cooperative,
   lane,
 };
 

@@ -105,6 +105,15 @@ class Parser {
               .scalar = parse_scalar(),
               .rows = number_after(','),
               .cols = number_after(',')};
+    } else if (opens("cooperative")) {
+      type = {.kind = TypeKind::cooperative,
+              .scalar = parse_scalar(),
+              .rows = number_after(','),
+              .cols = number_after(',')};
+      in_.expect(',');
+      type.role = static_cast<Role>(in_.choice(role_names));
+      in_.expect(',');
+      type.whole_workgroup = in_.choice(holder_names) == 1;
     } else if (opens("array")) {
       type = {.kind = TypeKind::array,
               .element = parse_type(depth + 1),

@@ -119,6 +119,9 @@ std::string print(const Types& types, TypeId type) {
     case TypeKind::scalar: return std::string(scalar);
     case TypeKind::vector: return text("vec<{}, {}>", scalar, it.count);
     case TypeKind::tile: return text("tile<{}, {}, {}>", scalar, it.rows, it.cols);
+    case TypeKind::cooperative:
+      return text("cooperative<{}, {}, {}, {}, {}>", scalar, it.rows, it.cols,
+                  spell(role_names, it.role), holder_names[it.whole_workgroup ? 1 : 0]);
     case TypeKind::array:
       return text("array<{}, {}, {}>", print(types, it.element), it.count, it.stride);
     case TypeKind::structure:

@@ -7,6 +7,8 @@
 
 namespace wavekiln::ir {
 
+inline constexpr auto role_names = std::to_array<std::string_view>({"left", "right", "sum"});
+inline constexpr auto holder_names = std::to_array<std::string_view>({"subgroup", "workgroup"});
 inline constexpr auto level_names = std::to_array<std::string_view>({"tile", "thread", "lane"});
 inline constexpr auto stage_names =
     std::to_array<std::string_view>({"compute", "vertex", "fragment"});

@@ -29,7 +29,9 @@ inline constexpr TypeId f64_type = scalar_type(DType::f64);
 
 enum class TypeKind : std::uint8_t {
   scalar,
-  vector,     ///< `count` scalars. At lane level, one for each thread of a SIMD register.
+  vector,  ///< `count` scalars. At lane level, one for each thread of a SIMD register.
+  /// `rows` by `cols` scalars at thread level, dealt to threads as only the driver knows.
+  cooperative,
   tile,       ///< `rows` by `cols` scalars, held by a whole workgroup.
   array,      ///< In memory only: `count` of `element`, `stride` bytes apart. Count 0: any number.
   structure,  ///< In memory only.
@@ -47,6 +49,9 @@ enum class Space : std::uint8_t {
   output,
 };
 
+/// What a cooperative matrix is to a product.
+enum class Role : std::uint8_t { left, right, sum };
+
 struct Member {
   TypeId type{};
   std::uint32_t offset = 0;
@@ -55,7 +60,7 @@ struct Member {
 
 struct Type {
   TypeKind kind = TypeKind::scalar;
-  DType scalar = DType::boolean;  ///< Of a scalar, vector, tile or image.
+  DType scalar = DType::boolean;  ///< Of a scalar, vector, matrix, tile or image.
   Space space = Space::thread;
   TypeId element{};
   std::uint32_t count = 0;
@@ -64,6 +69,8 @@ struct Type {
   std::uint32_t cols = 0;
   std::vector<Member> members;
   std::optional<ImageFormat> format;  ///< Of an image, once it is known.
+  Role role = Role::left;
+  bool whole_workgroup = false;  ///< A cooperative matrix is otherwise one subgroup's.
   auto operator<=>(const Type&) const = default;
 
   /// Scalars in a scalar or vector.

@@ -122,6 +122,8 @@ class Verifier {
       case Rule::terminator: check_terminator(check); break;
       case Rule::tile: check_tile(check); break;
       case Rule::hopper: check_hopper(check); break;
+      case Rule::warp: check_warp(check); break;
+      case Rule::cooperative: check_cooperative(check); break;
       case Rule::lane: check_lane(check); break;
       default: check_values(check);
     }
@@ -175,6 +177,11 @@ class Verifier {
         check.require(types_of(inst.operands) == std::vector(3, u32_type), "count in u32");
         return types_of(inst.operands);
       case Op::tile_map: return map_params(check);
+      case Op::cooperative_map:
+        check.require(
+            check.operand(0).kind == TypeKind::cooperative && check.result() == check.operand(0),
+            "take and give one type of cooperative matrix");
+        return {u32_type, u32_type, scalar_type(check.result().scalar)};
       default:
         check.require(
             std::ranges::all_of(inst.operands, [&](ValueId value) { return can_carry(value); }),
@@ -235,7 +242,7 @@ class Verifier {
           construct.op == Op::loop || construct.op == Op::for_ || construct.op == Op::distribute,
           "name a loop");
       if (construct.op == Op::loop) expected = types_of(construct.operands);
-    } else if (construct.op == Op::tile_map) {
+    } else if (construct.op == Op::tile_map || construct.op == Op::cooperative_map) {
       expected = {scalar_type(module_.type(construct.result()).scalar)};
     } else {
       check.require(construct.op != Op::distribute, "not leave distribute");

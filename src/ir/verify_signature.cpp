@@ -10,7 +10,8 @@ namespace wavekiln::ir {
 namespace {
 
 bool is_storable(const Types& types, TypeId id) {
-  return types[id].kind <= TypeKind::structure && types[id].kind != TypeKind::tile;
+  const TypeKind kind = types[id].kind;
+  return kind <= TypeKind::structure && kind != TypeKind::tile && kind != TypeKind::cooperative;
 }
 
 bool holds_bool(const Types& types, TypeId id) {
@@ -26,6 +27,7 @@ bool holds_bool(const Types& types, TypeId id) {
 bool is_well_formed(const Types& types, const Type& type, Level level) {
   switch (type.kind) {
     case TypeKind::vector: return type.count >= 2 && type.count <= 1024;
+    case TypeKind::cooperative:
     case TypeKind::tile: return type.rows > 0 && type.cols > 0;
     case TypeKind::image:
       return type.count >= 1 && type.count <= 3 && size_of(type.scalar) == 4 &&

@@ -66,7 +66,7 @@ void check_retyping(const InstCheck& check, Rule rule) {
 
 void check_constant(const InstCheck& check) {
   const Type& type = check.result();
-  check.require(is_scalar_or_vector(type), "give a scalar or vector");
+  check.require(type.kind <= TypeKind::cooperative, "give a scalar or vector");
   check.require(check.inst.immediates[0] <= identity_bits(Combine::bit_and, type.scalar),
                 "fit its type");
 }
@@ -110,8 +110,9 @@ void check_part(const InstCheck& check, TypeId part) {
 
 void check_access(const InstCheck& check, const Type& value) {
   const Type& pointee = check.pointee(0);
-  const bool neighbours = pointee.kind == TypeKind::scalar && value.kind == TypeKind::vector &&
-                          value.scalar == pointee.scalar;
+  const bool neighbours =
+      pointee.kind == TypeKind::scalar && value.kind == TypeKind::vector &&
+      (value.scalar == pointee.scalar || (value.scalar == DType::u32 && value.count == 4));
   const bool whole =
       value == pointee && (is_scalar_or_vector(value) || value.kind == TypeKind::tile);
   check.require(whole || neighbours, "move a scalar, vector or tile of the pointer's type");

@@ -54,6 +54,9 @@ class CudaDialect final : public Dialect {
   [[nodiscard]] bool is_wide(ir::ValueId pointer, ir::ValueId value) const;
   void fence(ir::Scope scope);
 
+  /// In warp.cpp: prints an opcode of `Rule::warp`.
+  void warp_instruction(const ir::Inst& inst);
+
   std::string arguments(const ir::Inst& inst, std::size_t first);
   std::string tensor_map(const ir::Inst& inst);
   std::string wgmma_helper(const ir::Inst& inst);

@@ -172,6 +172,10 @@ bool CudaDialect::own_instruction(const Inst& inst) {
     print_image_instruction(*this, inst);
     return true;
   }
+  if (info(inst.op).rule == Rule::warp) {
+    warp_instruction(inst);
+    return true;
+  }
   if (info(inst.op).rule != Rule::hopper) return false;
   sets_registers_ = sets_registers_ || inst.op == Op::set_registers;
   if (const std::string plain = plain_instruction(inst); !plain.empty()) {

@@ -39,7 +39,8 @@ void require_support(const Module& module, const Inst& inst, const Target& targe
     fail_at(module, inst, ErrorCode::unsupported, what);
   };
   const std::string_view name = info(inst.op).name;
-  if (is_graphics(inst.op) || info(inst.op).rule == Rule::hopper) {
+  if (is_graphics(inst.op) || info(inst.op).rule == Rule::hopper ||
+      info(inst.op).rule == Rule::warp) {
     refuse(text("{} cannot be compiled to SPIR-V", name));
   }
   if (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::device) {

@@ -70,7 +70,8 @@ Values ThreadLowering::fold_across_threads(const Inst& inst, Values values, cons
   const Op op = op_for(inst.immediate<Combine>(0));
   const std::uint32_t subgroup = device_.subgroup_size;
   std::uint32_t folded = 1;
-  for (; folded < along.threads && folded * along.thread_stride < subgroup; folded *= 2) {
+  for (; folded < along.threads / along.far_threads && folded * along.thread_stride < subgroup;
+       folded *= 2) {
     module_.subgroup_size = subgroup;
     const ValueId lane = b.with_constant(Op::remainder, thread_index(), subgroup);
     const ValueId partner =

@@ -89,8 +89,14 @@ std::uint32_t Axis::slots(std::uint32_t length) const {
 }
 
 ValueId Axis::coordinate(Builder& builder, ValueId thread) const {
-  return builder.with_constant(Op::remainder,
-                               builder.with_constant(Op::divide, thread, thread_stride), threads);
+  const auto digit = [&](std::uint32_t stride, std::uint32_t count) {
+    return builder.with_constant(Op::remainder, builder.with_constant(Op::divide, thread, stride),
+                                 count);
+  };
+  const std::uint32_t near = threads / far_threads;
+  if (far_threads == 1) return digit(thread_stride, near);
+  return builder.add(digit(thread_stride, near),
+                     builder.with_constant(Op::multiply, digit(far_stride, far_threads), near));
 }
 
 ValueId Axis::base(Builder& builder, ValueId thread) const {

@@ -10,12 +10,16 @@ namespace wavekiln::tile {
 
 /// How positions along one axis of a tile are dealt to threads. A thread's slot `i` is at
 /// `base + offset(i)`. An axis of length 1 has one slot, which every thread holds: that makes
-/// repeating a row or column free. All four numbers are powers of two.
+/// repeating a row or column free. All the numbers are powers of two.
 struct Axis {
   std::uint32_t threads = 1;        ///< Distinct coordinates.
   std::uint32_t thread_stride = 1;  ///< A thread's coordinate is `index / thread_stride % threads`.
   std::uint32_t run = 1;            ///< Slots that a thread takes in one turn.
   std::uint32_t step = 1;           ///< Positions between those slots; other threads fill the gaps.
+  /// Above 1, the coordinates come in so many equal runs. `index / far_stride % far_threads` then
+  /// says which run, and `thread_stride` counts only within it.
+  std::uint32_t far_threads = 1;
+  std::uint32_t far_stride = 1;
   bool operator==(const Axis&) const = default;
 
   /// Positions that all threads cover in one turn.

@@ -11,12 +11,14 @@ namespace {
 using namespace ir;
 
 /// The loads that can move, with the arithmetic before them, in order.
-std::vector<Inst> movable_code(const Module& module, const Region& body) {
+std::vector<Inst> movable_code(const Module& module, const Region& body,
+                               const ValueMap<bool>& left_alone) {
   ValueMap<bool> fixed;  // Tied to this trip.
   for (std::size_t i = 1; i < body.params.size(); ++i) fixed[body.params[i]] = true;
   std::vector<Inst> movable;
   for (const Inst& inst : body.body) {
-    const bool loads = inst.op == Op::tile_load && module.matrix(inst.operands[0]).read_only;
+    const bool loads = inst.op == Op::tile_load && module.matrix(inst.operands[0]).read_only &&
+                       !left_alone.get(inst.result());
     const bool free = std::ranges::none_of(inst.operands, [&](ValueId v) { return fixed.get(v); });
     if (free && (loads || is_elementwise(inst.op))) {
       movable.push_back(inst);
@@ -40,9 +42,9 @@ Values load_for(Builder& builder, const std::vector<Inst>& code, ValueId loop_in
   return tiles;
 }
 
-void prefetch(Builder& builder, Inst& loop) {
+void prefetch(Builder& builder, Inst& loop, const ValueMap<bool>& left_alone) {
   Region& body = loop.regions[0];
-  const std::vector<Inst> code = movable_code(builder.module(), body);
+  const std::vector<Inst> code = movable_code(builder.module(), body, left_alone);
   const ValueId index = body.params[0];
   for (const ValueId tile : load_for(builder, code, index, loop.operands[0])) {
     loop.operands.push_back(tile);
@@ -70,9 +72,9 @@ void prefetch(Builder& builder, Inst& loop) {
 
 }  // namespace
 
-void prefetch_loads(Module& module) {
-  replace_instructions(module, [](Builder& builder, Inst& inst) -> Replacement {
-    if (inst.op == Op::for_ && inst.immediate(0) != 0) prefetch(builder, inst);
+void prefetch_loads(Module& module, const ValueMap<bool>& left_alone) {
+  replace_instructions(module, [&](Builder& builder, Inst& inst) -> Replacement {
+    if (inst.op == Op::for_ && inst.immediate(0) != 0) prefetch(builder, inst, left_alone);
     return std::nullopt;
   });
 }

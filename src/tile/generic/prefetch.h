@@ -5,7 +5,8 @@
 
 namespace wavekiln::tile {
 
-/// In each pipelined loop, issues the loads of the next trip before the work of this one.
-void prefetch_loads(ir::Module& module);
+/// In each pipelined loop, issues the loads of the next trip before the work of this one. Those
+/// whose tiles are `left_alone` stay.
+void prefetch_loads(ir::Module& module, const ir::ValueMap<bool>& left_alone = {});
 
 }  // namespace wavekiln::tile

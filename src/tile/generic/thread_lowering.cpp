@@ -192,13 +192,19 @@ Fragment ThreadLowering::new_fragment(ValueId tile) const {
   return {layouts_.get(tile), module_.type(tile)};
 }
 
+std::vector<TypeId> ThreadLowering::share_types(ValueId tile) const {
+  const Fragment share = new_fragment(tile);
+  std::vector types(std::size_t{share.row_slots()} * share.col_slots(),
+                    scalar_type(share.type.scalar));
+  return types;
+}
+
 std::vector<TypeId> ThreadLowering::flat_types(const Values& values) const {
   std::vector<TypeId> types;
   for (const ValueId value : values) {
     if (module_.type(value).kind == TypeKind::tile) {
-      const Fragment tile = new_fragment(value);
-      types.insert(types.end(), std::size_t{tile.row_slots()} * tile.col_slots(),
-                   scalar_type(tile.type.scalar));
+      const std::vector<TypeId> share = share_types(value);
+      types.insert(types.end(), share.begin(), share.end());
     } else {
       types.push_back(module_.type_id(value));
     }
@@ -223,7 +229,7 @@ void ThreadLowering::unflatten(const Values& values, const Values& flat) {
   for (const ValueId value : values) {
     if (module_.type(value).kind == TypeKind::tile) {
       Fragment& tile = fragments_[value] = new_fragment(value);
-      const auto count = std::ptrdiff_t{tile.row_slots()} * tile.col_slots();
+      const auto count = std::ssize(share_types(value));
       tile.elements.assign(next, next + count);
       next += count;
     } else {

@@ -49,6 +49,8 @@ class ThreadLowering {
   virtual void lower_kernel() { lower_region(source_); }
   virtual void lower(const ir::Inst& inst);
   virtual Layout accumulator_layout(const ir::Inst& mma);
+  /// The types of the values in which a thread holds its share of `tile`.
+  [[nodiscard]] virtual std::vector<ir::TypeId> share_types(ir::ValueId tile) const;
   /// This thread's number among those that share tiles.
   virtual ir::ValueId thread_index() { return builder_.builtin(ir::Builtin::local_index); }
   /// A barrier among those threads.
@@ -77,6 +79,8 @@ class ThreadLowering {
   /// A shared array of at least `size` elements that all exchanges of this type take turns with:
   /// each starts with a barrier.
   ir::ValueId scratch(const ir::Inst& inst, DType type, std::uint32_t size);
+  /// Shared bytes left for the scratch array of `type`.
+  [[nodiscard]] std::uint64_t scratch_room(DType type) const;
   void lower_reduce(const ir::Inst& inst);
   void lower_transpose(const ir::Inst& inst);
   /// Stores `count` rows of `tile` from `first` on into `array`, `pitch` apart from `start`.
@@ -117,8 +121,6 @@ class ThreadLowering {
   /// The values of all slots along an axis, from a row of `array` that begins at `start`.
   ir::Values read_slots(ir::ValueId array, ir::ValueId start, const Axis& axis,
                         std::uint32_t length);
-  /// Shared bytes left for the scratch array of `type`.
-  [[nodiscard]] std::uint64_t scratch_room(DType type) const;
 
   std::map<DType, Scratch> scratch_;
   ir::ValueMap<bool> needs_own_layout_;  ///< Used as more than a factor of an mma.
