@@ -12,3 +12,4 @@
 #include <wavekiln/queue.h>
 #include <wavekiln/shader.h>
 #include <wavekiln/struct.h>
+#include <wavekiln/tune.h>

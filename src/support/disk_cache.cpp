@@ -195,6 +195,11 @@ void store_cached(const CacheKey& key, std::string_view contents) {
   log_line(LogLevel::info, "not caching: {} is full or read-only", folder->string());
 }
 
+std::optional<std::string> cache_folder(bool create) {
+  const std::optional<fs::path> folder = private_folder(create);
+  return folder ? std::optional(folder->string()) : std::nullopt;
+}
+
 void check_cache_settings() { size_limit(); }
 
 }  // namespace wavekiln

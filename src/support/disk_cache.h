@@ -25,6 +25,9 @@ std::optional<std::string> load_cached(const CacheKey& key);
 /// Also drops the entries that were used longest ago, if the cache is over its size.
 void store_cached(const CacheKey& key, std::string_view contents);
 
+/// Where the entries lie, for a file that is no entry and so is never dropped.
+std::optional<std::string> cache_folder(bool create);
+
 /// Throws `invalid_argument` if WAVEKILN_CACHE_MB is no number.
 void check_cache_settings();
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <optional>
 #include <random>
+#include <thread>
 
 #include "support/error.h"
 #include "support/host.h"
@@ -14,7 +15,10 @@
 #if defined(_WIN32)
 #include <fcntl.h>
 #include <io.h>
+#include <share.h>
+#include <sys/stat.h>
 #else
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #endif
@@ -45,6 +49,12 @@ Stream duplicate(int descriptor) {
 bool may_write(const fs::path& file) { return _waccess(file.c_str(), 2) == 0; }
 bool copy_permissions(const fs::path& /*from*/, std::FILE* /*to*/) { return true; }
 bool reach_disk(std::FILE* stream) { return _commit(_fileno(stream)) == 0; }
+Stream try_to_lock(const fs::path& folder, bool& is_held) {
+  int descriptor = -1;
+  is_held = _wsopen_s(&descriptor, (folder / ".wavekiln-lock").c_str(),
+                      _O_CREAT | _O_RDWR | _O_TEMPORARY, _SH_DENYRW, _S_IWRITE) == EACCES;
+  return owned(descriptor < 0 ? nullptr : _fdopen(descriptor, "r+"));
+}
 
 #else
 
@@ -66,6 +76,11 @@ bool copy_permissions(const fs::path& from, std::FILE* to) {
   return fchmod(fileno(to), old.st_mode & 0777) == 0 || errno == ENOTSUP || errno == EPERM;
 }
 bool reach_disk(std::FILE* stream) { return fsync(fileno(stream)) == 0 || errno == EINVAL; }
+Stream try_to_lock(const fs::path& folder, bool& is_held) {
+  Stream lock = owned(std::fopen(folder.c_str(), "re"));
+  is_held = lock && flock(fileno(lock.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  return lock;
+}
 
 #endif
 
@@ -122,6 +137,16 @@ std::error_code replace(const fs::path& file, bool exists, FileParts parts) {
   return error;
 }
 
+/// The folder is locked, since the file itself gets replaced. Where there are no locks, or another
+/// program sits on this one, going without risks only another writer's update.
+Stream lock_folder_of(const fs::path& file) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  for (bool is_held = false;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    Stream lock = try_to_lock(file.has_parent_path() ? file.parent_path() : ".", is_held);
+    if (!is_held || std::chrono::steady_clock::now() > deadline) return lock;
+  }
+}
+
 }  // namespace
 
 InputFile::InputFile(const std::string& path)
@@ -160,6 +185,14 @@ void write_file(const std::string& path, FileParts parts) {
   } else if (const std::error_code error = replace(to.file, fs::exists(status), parts)) {
     refuse("write", path, error);
   }
+}
+
+void update_file(const std::string& path, const std::function<std::string(bool exists)>& contents) {
+  const Destination to = destination_of(path);
+  const Stream lock = to.descriptor ? owned(nullptr) : lock_folder_of(to.file);
+  std::error_code absent;
+  const std::string fresh = contents(!to.descriptor && fs::is_regular_file(to.file, absent));
+  write_file(path, {std::as_bytes(std::span(fresh))});
 }
 
 bool leads_to_terminal(const std::string& path) {

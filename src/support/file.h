@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -32,6 +33,10 @@ using FileParts = std::initializer_list<std::span<const std::byte>>;
 /// Replaces a file whole or not at all, keeping its permissions and following symbolic links. A
 /// pipe, a device or an open descriptor such as /dev/stdout is simply written to.
 void write_file(const std::string& path, FileParts parts);
+
+/// Writes what `contents` gives, as `write_file` does. Threads and processes that update one file
+/// take turns, so `contents` may read it first; it is told whether there is a file to read.
+void update_file(const std::string& path, const std::function<std::string(bool exists)>& contents);
 
 /// Whether writing to `path` would write to the terminal that stdout is.
 bool leads_to_terminal(const std::string& path);
