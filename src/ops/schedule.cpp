@@ -1,39 +1,127 @@
 // A GPU wants a few 16-byte accesses in flight for each of 256 threads, and many workgroups. A CPU
-// wants tiles that stay in the first-level cache, and trips long enough to hide their set-up.
+// wants tiles that stay in the first-level cache, and trips long enough to hide their set-up. Sides
+// come from short lists, since each new one costs a compilation.
 #include "ops/schedule.h"
 
 #include <algorithm>
 #include <bit>
+
+#include "support/math.h"
 
 namespace wavekiln::ops {
 namespace {
 
 bool is_cpu(const DeviceInfo& device) { return device.kind == DeviceKind::cpu; }
 
-/// The elements in `bytes`, counting a narrow one as wide as the f32 that it is computed in.
+/// The least power of two that covers `length`, but no more than `most`.
+std::uint32_t covering(std::uint64_t length, std::uint32_t most) {
+  return static_cast<std::uint32_t>(std::bit_ceil(std::min<std::uint64_t>(length, most)));
+}
+
+/// The same from a finer list, which wastes at most a fifth.
+std::uint32_t closely_covering(std::uint64_t length) {
+  if (length <= 8) return covering(length, 8);
+  return static_cast<std::uint32_t>(
+      round_up(length, std::max<std::uint64_t>(std::bit_floor(length) / 4, 8)));
+}
+
+/// The elements in `bytes`, counting one of a single byte as two.
 std::uint32_t elements_in(std::uint32_t bytes, DType type) {
-  return bytes / static_cast<std::uint32_t>(std::max<std::size_t>(size_of(type), 4));
+  return bytes / static_cast<std::uint32_t>(std::max<std::size_t>(size_of(type), 2));
+}
+
+/// Workgroups, or trips on a CPU, that keep the whole device busy to the end.
+std::uint64_t ample_groups(const DeviceInfo& device) {
+  if (device.is_gpu()) return 4096;
+  return is_cpu(device) ? 8 * std::uint64_t{std::max(device.compute_units, 1U)} : 16;
+}
+
+/// A tile of up to `elements`, as long in the direction of memory as is of use.
+LineTile line_tile(const DeviceInfo& device, std::uint32_t elements, const Lines& lines) {
+  if (lines.count == 1) {
+    return {lines.planes == 1 ? elements : covering(lines.length, elements), 1, lines.down};
+  }
+  const std::uint32_t least = lines.down ? covering(lines.count, is_cpu(device) ? 256 : 64) : 1;
+  const std::uint32_t along = covering(lines.length, elements / least);
+  return {along, lines.down ? covering(lines.count, elements / along) : elements / along,
+          lines.down};
 }
 
 }  // namespace
 
-std::uint32_t elementwise_tile(const DeviceInfo& device, DType type) {
-  return elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type);
+TileShape element_tile(const DeviceInfo& device, DType type, const Planes& planes) {
+  const std::uint64_t rows = planes.rows.length;
+  const std::uint64_t cols = planes.cols.length;
+  if (rows > 1 && cols > 1 && std::ranges::max(planes.cols.strides) > 1) {
+    // Near to square, so that both a transposed operand and the output move in long runs.
+    const std::uint32_t elements = size_of(type) == 8 ? 2048 : 4096;
+    const std::uint32_t width = covering(cols, elements / covering(rows, 64));
+    return {covering(rows, elements / width), width};
+  }
+  const std::uint32_t elements = elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type);
+  if (rows == 1) return {1, elements};
+  const std::uint32_t width = covering(cols, elements);
+  return {planes.count() == 1 ? elements / width : covering(rows, elements / width), width};
 }
 
-SumSchedule sum_schedule(const DeviceInfo& device, DType type) {
-  if (is_cpu(device)) return {elements_in(4 << 10, type), 64};
-  return {elements_in(16 << 10, type), 8};
+ReduceSchedule reduce_schedule(const DeviceInfo& device, DType /*type*/, std::size_t bytes,
+                               const Lines& lines) {
+  const auto elements = static_cast<std::uint32_t>(
+      std::bit_floor((is_cpu(device) && !lines.down ? 4096 : 16384) / bytes));
+  const LineTile tile = line_tile(device, elements, lines);
+  const std::uint64_t tiles = ceil_div(lines.length, std::uint64_t{tile.along}) *
+                              ceil_div(lines.count, std::uint64_t{tile.across}) * lines.planes;
+  // No chain of additions is longer than the upper bound, which keeps long sums accurate.
+  return {tile, static_cast<std::uint32_t>(
+                    std::clamp<std::uint64_t>(ceil_div(tiles, ample_groups(device)), 4, 64))};
 }
 
-RowSchedule row_schedule(const DeviceInfo& device, DType type, std::uint64_t cols) {
-  const std::uint32_t usual = elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type);
-  // SwiftShader takes minutes to compile a kernel that holds the longer rows.
-  const std::uint32_t longest =
-      elements_in(device.kind == DeviceKind::software ? 16 << 10 : 32 << 10, type);
-  if (cols > longest) return {1, elements_in(16 << 10, type), false};
-  const std::uint32_t width = std::bit_ceil(std::max(static_cast<std::uint32_t>(cols), 8U));
-  return {std::max(usual / width, 1U), width, true};
+LineTile rescale_tile(const DeviceInfo& device, DType type, const Lines& lines) {
+  const std::uint32_t shrink = size_of(type) == 8 ? 2 : 1;
+  const std::uint32_t usual = (device.is_gpu() || is_cpu(device) ? 4096 : 2048) / shrink;
+  // SwiftShader takes minutes to compile a kernel that holds the longer lines.
+  const std::uint32_t most = (is_cpu(device) ? 65536 : device.is_gpu() ? 16384 : 4096) / shrink;
+  const std::uint32_t least = lines.down ? covering(lines.count, 32) : 1;
+  if (lines.length * least > most) return line_tile(device, usual, lines);
+  const std::uint32_t along = closely_covering(lines.length);
+  const std::uint32_t across = std::max(std::bit_floor(usual / along), least);
+  return {along, lines.down || lines.count == 1 ? covering(lines.count, across) : across,
+          lines.down};
+}
+
+LineTile merge_tile(const DeviceInfo& device, const Lines& lines) {
+  return line_tile(device, lines.down ? 2048 : 512, lines);
+}
+
+ScanSchedule scan_schedule(const DeviceInfo& device, DType type, const Planes& planes) {
+  const std::uint64_t length = planes.cols.length;
+  const bool side_by_side = planes.cols.strides[0] != 1 && planes.rows.length >= 16;
+  const std::uint32_t lanes = side_by_side || length < 16 ? 1 : std::max(device.subgroup_size, 1U);
+  const std::uint32_t threads = std::bit_floor(std::min(device.max_group_threads, 256U));
+  ScanSchedule schedule{
+      .lanes = lanes,
+      .steps = covering(ceil_div(length, std::uint64_t{lanes}), device.is_gpu() ? 8 : 4),
+      .teams = is_cpu(device) && lanes > 1 ? 1 : std::max(threads / lanes, 1U),
+      .part = length};
+
+  // Lines are cut into parts only where there are too few of them to fill the device.
+  const std::uint64_t teams = planes.rows.length * planes.count();
+  const std::uint64_t wanted = ample_groups(device) * schedule.teams;
+  const std::uint64_t shortest = std::uint64_t{lanes} * (is_cpu(device) ? 4096 : 64);
+  if (teams * (device.is_gpu() ? 8 : 4) >= wanted || length <= shortest) return schedule;
+  // Only CUDA promises that a workgroup, once started, goes on while others wait for it.
+  if (device.backend == "cuda" && lanes > 1) {
+    schedule.steps = size_of(type) == 8 ? 16 : 32;
+    schedule.part = std::uint64_t{schedule.steps} * threads;
+    schedule.chained = true;
+  } else {
+    schedule.part = round_up(ceil_div(length, ceil_div(wanted, teams)), shortest);
+  }
+  return schedule;
+}
+
+bool may_approximate(const DeviceInfo& device, DType type) {
+  return device.backend == "cuda" && size_of(type) <= 2;
 }
 
 }  // namespace wavekiln::ops

@@ -1,26 +1,66 @@
-// Tile sizes of the operations that stream through memory.
+// Tile sizes of the operations that stream through memory. They depend only on the device and the
+// operands' shapes and strides, so the order of a sum does too.
 #pragma once
 
-#include <wavekiln/device_info.h>
+#include "ops/planes.h"
 
 namespace wavekiln::ops {
 
-/// Elements in the one-row tile of an element-wise operation.
-std::uint32_t elementwise_tile(const DeviceInfo& device, DType type);
-
-struct SumSchedule {
-  std::uint32_t tile = 0;   ///< Elements in a one-row tile.
-  std::uint32_t trips = 0;  ///< Tiles that go into one partial sum.
+struct TileShape {
+  std::uint32_t rows = 1;
+  std::uint32_t cols = 1;
+  auto operator<=>(const TileShape&) const = default;
 };
-SumSchedule sum_schedule(const DeviceInfo& device, DType type);
 
-struct RowSchedule {
-  std::uint32_t rows = 0;
-  std::uint32_t cols = 0;
-  bool whole_rows = false;  ///< A row fits in a tile, and so is read only once.
-  auto operator<=>(const RowSchedule&) const = default;
+/// For an operation on each element alone that gives `type`.
+TileShape element_tile(const DeviceInfo& device, DType type, const Planes& planes);
+
+/// A tile of an operation along an axis: `along` elements from each of `across` lines.
+struct LineTile {
+  std::uint32_t along = 1;
+  std::uint32_t across = 1;
+  bool down = false;  ///< As in `Planes`.
+  auto operator<=>(const LineTile&) const = default;
 };
-/// For an operation that reduces each row of `cols` elements and then goes over it again.
-RowSchedule row_schedule(const DeviceInfo& device, DType type, std::uint64_t cols);
+
+/// The lines that one pass goes over.
+struct Lines {
+  std::uint64_t length = 0;
+  std::uint64_t count = 0;  ///< In each plane.
+  std::uint64_t planes = 0;
+  bool down = false;
+
+  static Lines of(const Planes& all) {
+    return {all.along().length, all.across().length, all.count(), all.down};
+  }
+};
+
+struct ReduceSchedule {
+  LineTile tile;
+  std::uint32_t trips = 0;  ///< Tiles that go into one partial result.
+};
+/// For a reduction that reads `type` and keeps `bytes` for each element of a tile.
+ReduceSchedule reduce_schedule(const DeviceInfo& device, DType type, std::size_t bytes,
+                               const Lines& lines);
+
+/// For an operation that measures each line and then goes over it again. A line that fits in the
+/// tile is read only once.
+LineTile rescale_tile(const DeviceInfo& device, DType type, const Lines& lines);
+/// For merging the measures of the tiles of such lines.
+LineTile merge_tile(const DeviceInfo& device, const Lines& lines);
+
+/// A team of threads goes along one part of a line.
+struct ScanSchedule {
+  std::uint32_t lanes = 1;  ///< In a team: a subgroup, or one thread.
+  std::uint32_t steps = 1;  ///< Elements that a thread holds at a time.
+  std::uint32_t teams = 1;  ///< In a workgroup.
+  std::uint64_t part = 0;   ///< Its length.
+  bool chained = false;     ///< Workgroups wait for earlier ones, so that one pass will do.
+};
+/// For running sums of `type` along the rows of `planes`.
+ScanSchedule scan_schedule(const DeviceInfo& device, DType type, const Planes& planes);
+
+/// Whether `fast::` functions are exact enough for results of `type`, special values included.
+bool may_approximate(const DeviceInfo& device, DType type);
 
 }  // namespace wavekiln::ops
