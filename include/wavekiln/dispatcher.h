@@ -242,19 +242,93 @@ class WK_API Dispatcher {
 
 inline Dispatcher ManagedTensor::dispatcher() const { return memory_.dispatcher(); }
 
-// Each operation of wavekiln/ops.h, as a step of its first operand's dispatcher.
-#define WK_DETAIL_MANAGED(operation)                                                            \
-  template <class... Others>                                                                    \
-  ManagedTensor operation(const ManagedTensor& first, const Others&... others) {                \
-    return first.dispatcher().call(                                                             \
-        [](const Device&, const auto&... live) { return wavekiln::operation(live...); }, first, \
-        others...);                                                                             \
+namespace detail {
+/// Its step keeps a copy of `options`.
+template <class Work, class Options, class... Arguments>
+ManagedTensor managed_operation(const char* name, const Dispatcher& dispatcher, Work work,
+                                const Options& options, const Arguments&... arguments) {
+  if (options.out) {
+    throw Error(ErrorCode::invalid_argument,
+                std::string(name) +
+                    ": out is a device's tensor; to write to a managed one, pass it "
+                    "to the dispatcher's call()");
   }
-WK_DETAIL_MANAGED(add)
-WK_DETAIL_MANAGED(sum)
-WK_DETAIL_MANAGED(dot)
-WK_DETAIL_MANAGED(softmax)
-WK_DETAIL_MANAGED(matmul)
-#undef WK_DETAIL_MANAGED
+  return dispatcher.call(work, arguments..., options);
+}
+}  // namespace detail
+
+// Each operation of wavekiln/ops.h, as a step of its operands' dispatcher. Options that are tensors
+// cannot be managed ones: use `Dispatcher::call` for those. Being templates, these cost a program
+// nothing to compile until it uses them.
+#define WK_DETAIL_STEP_OF(operation, first, ...)                                                \
+  return detail::managed_operation(                                                             \
+      #operation, (first).dispatcher(),                                                         \
+      [](const Device&, const auto&... live) { return wavekiln::operation(live...); }, options, \
+      __VA_ARGS__)
+#define WK_DETAIL_MANAGED_1(operation, Options)                      \
+  template <std::same_as<ManagedTensor> M>                           \
+  ManagedTensor operation(const M& a, const Options& options = {}) { \
+    WK_DETAIL_STEP_OF(operation, a, a);                              \
+  }
+#define WK_DETAIL_MANAGED_2(operation, Second, Options)                               \
+  template <std::same_as<ManagedTensor> M>                                            \
+  ManagedTensor operation(const M& a, const Second& b, const Options& options = {}) { \
+    WK_DETAIL_STEP_OF(operation, a, a, b);                                            \
+  }
+#define WK_DETAIL_MANAGED_3(operation, First, Third, Options)         \
+  template <std::same_as<ManagedTensor> M>                            \
+  ManagedTensor operation(const First& a, const M& b, const Third& c, \
+                          const Options& options = {}) {              \
+    WK_DETAIL_STEP_OF(operation, b, a, b, c);                         \
+  }
+WK_DETAIL_MANAGED_2(add, M, Output)
+WK_DETAIL_MANAGED_2(sub, M, Output)
+WK_DETAIL_MANAGED_2(mul, M, Output)
+WK_DETAIL_MANAGED_2(div, M, Output)
+WK_DETAIL_MANAGED_2(scale, double, Output)
+WK_DETAIL_MANAGED_3(saxpy, double, M, Output)
+WK_DETAIL_MANAGED_1(copy, Output)
+WK_DETAIL_MANAGED_2(cast, DType, Output)
+WK_DETAIL_MANAGED_1(relu, Output)
+WK_DETAIL_MANAGED_1(sigmoid, Output)
+WK_DETAIL_MANAGED_1(tanh, Output)
+WK_DETAIL_MANAGED_1(silu, Output)
+WK_DETAIL_MANAGED_2(swiglu, M, Output)
+WK_DETAIL_MANAGED_1(gelu, GeluOptions)
+WK_DETAIL_MANAGED_1(sum, ReduceOptions)
+WK_DETAIL_MANAGED_1(prod, ReduceOptions)
+WK_DETAIL_MANAGED_1(max, ReduceOptions)
+WK_DETAIL_MANAGED_1(min, ReduceOptions)
+WK_DETAIL_MANAGED_1(argmax, ReduceOptions)
+WK_DETAIL_MANAGED_2(dot, M, ReduceOptions)
+WK_DETAIL_MANAGED_1(cumsum, AxisOptions)
+WK_DETAIL_MANAGED_1(normalize, LengthOptions)
+WK_DETAIL_MANAGED_2(cosine_similarity, M, LengthOptions)
+WK_DETAIL_MANAGED_1(transpose, TransposeOptions)
+WK_DETAIL_MANAGED_1(softmax, AxisOptions)
+WK_DETAIL_MANAGED_1(layer_norm, NormOptions)
+WK_DETAIL_MANAGED_1(rms_norm, NormOptions)
+WK_DETAIL_MANAGED_1(rope, RopeOptions)
+WK_DETAIL_MANAGED_2(embedding, M, Output)
+WK_DETAIL_MANAGED_2(matmul, M, MatmulOptions)
+WK_DETAIL_MANAGED_3(attention, M, M, AttentionOptions)
+WK_DETAIL_MANAGED_2(conv2d, M, Conv2dOptions)
+WK_DETAIL_MANAGED_2(max_pool2d, Size2, PoolOptions)
+WK_DETAIL_MANAGED_2(avg_pool2d, Size2, PoolOptions)
+WK_DETAIL_MANAGED_1(batch_norm, BatchNormOptions)
+WK_DETAIL_MANAGED_2(quantize, BlockFormat, Output)
+WK_DETAIL_MANAGED_2(dequantize, BlockFormat, Output)
+WK_DETAIL_MANAGED_3(quantized_matmul, M, BlockFormat, QuantizedMatmulOptions)
+#undef WK_DETAIL_MANAGED_3
+#undef WK_DETAIL_MANAGED_2
+#undef WK_DETAIL_MANAGED_1
+#undef WK_DETAIL_STEP_OF
+
+template <std::same_as<ManagedTensor> M>
+ManagedTensor fill(const M& target, detail::Literal value) {
+  target.dispatcher().call([value](const Device&, const Tensor& live) { fill(live, value); },
+                           target);
+  return target;
+}
 
 }  // namespace wavekiln

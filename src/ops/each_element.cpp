@@ -54,9 +54,10 @@ auto element_kernel(const Variant& variant) {
       };
       const auto load = [&](const Matrix<const Any>& from, const Val<Vec4u>& steps, bool repeats) {
         return from.tiles(tile.rows, repeats ? 1 : tile.cols, plane(steps))
-            .load<T>(at.row, repeats ? Val(0U) : at.col);
+            .template load<T>(at.row, repeats ? Val(0U) : at.col);
       };
-      const Val<Tile<T>> x = a.given() ? load(a, a_steps, variant.a_repeats) : full<T>(1, 1, number);
+      const Val<Tile<T>> x =
+          a.given() ? load(a, a_steps, variant.a_repeats) : full<T>(1, 1, number);
       const auto y = b.given() ? std::optional(load(b, b_steps, variant.b_repeats)) : std::nullopt;
       out.tiles(tile.rows, tile.cols, plane(out_steps))
           .store(at.row, at.col, compute(variant, x, y, number));
@@ -81,12 +82,9 @@ void launch(const ElementWork& work, const Tensor& out, const Planes& planes) {
   const PlaneMatrix target = matrix(0, &out);
   const PlaneMatrix a = matrix(1, work.a);
   const PlaneMatrix b = matrix(2, work.b);
-  const Variant variant{work.operation,
-                        work.formula,
-                        work.activation,
-                        element_tile(device.info(), out.dtype(), planes),
-                        planes.outer.size(),
-                        repeats(1),
+  const Variant variant{work.operation,      work.formula,
+                        work.activation,     element_tile(device.info(), out.dtype(), planes),
+                        planes.outer.size(), repeats(1),
                         repeats(2)};
   with_working_type(work.type, [&]<class T>(std::type_identity<T>) {
     device.launch(kernel_for(variant, [&] { return element_kernel<T>(variant); }), a.tensor,

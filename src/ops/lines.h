@@ -35,8 +35,8 @@ class LineTiles {
   [[nodiscard]] Val<Tile<T>> load(const Matrix<const Any>& from, const Index& plane,
                                   const Index& step, T fill = 0) const {
     const DType type = from.dtype();
-    const bool survives = fill == 0 || fill == 1 || type == dtype_of<T> ||
-                          (is_float(type) && !is_float8(type));
+    const bool survives =
+        fill == 0 || fill == 1 || type == dtype_of<T> || (is_float(type) && !is_float8(type));
     const Val<Tile<T>> loaded = from.tiles(rows(), cols(), plane)
                                     .template load<T>(row(step), col(step), survives ? fill : T{});
     return survives ? loaded : select(positions(step) < length_of(tile_, from), loaded, fill);

@@ -11,14 +11,16 @@ using ops::Rescaling;
 
 /// A tensor with no axes counts as one line of one element.
 std::size_t line_axis(std::string_view operation, const Shape& shape, int axis) {
-  return shape.rank() == 0 && (axis == 0 || axis == -1) ? 0 : ops::find_axis(operation, shape, axis);
+  return shape.rank() == 0 && (axis == 0 || axis == -1) ? 0
+                                                        : ops::find_axis(operation, shape, axis);
 }
 
 ops::Result like_input(std::string_view operation, std::vector<ops::Input> inputs,
                        const std::optional<Tensor>& out) {
   const Tensor& a = *inputs[0].tensor;
-  return {operation, std::move(inputs), ops::fraction_type(a.dtype()), a.shape(), out, ops::any_view,
-          true};
+  return {
+      operation, std::move(inputs), ops::fraction_type(a.dtype()), a.shape(), out, ops::any_view,
+      true};
 }
 
 Tensor rescaled(const ops::RescaleWork& work, const std::optional<Tensor>& out) {
@@ -57,8 +59,8 @@ Tensor norm(std::string_view operation, Rescaling rescaling, const Tensor& a,
   check_residual_out(operation, a, options);
 
   const std::vector<ops::Input> inputs{{"a", a}, weight, bias, residual};
-  ops::RescaleWork work{operation,     rescaling,   a, axis, options.epsilon, weight.tensor,
-                        bias.tensor, residual.tensor};
+  ops::RescaleWork work{operation,       rescaling,     a,           axis,
+                        options.epsilon, weight.tensor, bias.tensor, residual.tensor};
   return ops::produce(like_input(operation, inputs, options.out), [&](const Tensor& out) {
     if (!options.residual_out) return ops::rescale_lines(work, out);
     ops::produce(like_input(operation, inputs, options.residual_out), [&](const Tensor& sum) {

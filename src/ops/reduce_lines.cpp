@@ -98,7 +98,8 @@ void choose(const Part& part) {
     const Val x = part.load<T>(0, step, worst);
     const Val better = beats<T>(least, x, best);
     if (indexed) {
-      const Val here = part.variant.first ? part.tiles.positions(step) : part.load(1, step, no_index);
+      const Val here =
+          part.variant.first ? part.tiles.positions(step) : part.load(1, step, no_index);
       index = select(better | (step == part.first_step), here, index);
     }
     best = select(better, x, best);
@@ -175,7 +176,10 @@ auto reduce_kernel(const Variant& variant) {
                      epsilon);
     };
     distribute_lines(variant.tile, plane_count(rank, lengths), a,
-                     variant.last ? Val(1U) : variant.tile.down ? x.rows() : x.cols(), body);
+                     variant.last        ? Val(1U)
+                     : variant.tile.down ? x.rows()
+                                         : x.cols(),
+                     body);
   });
 }
 

@@ -127,11 +127,12 @@ template <class T>
 auto line_kernel(const Variant& variant) {
   return Kernel(variant.operation, [variant](In a, In residual, In weight, In bias, In centres,
                                              In spreads, Out out, Out sum_out, Val<T> epsilon,
-                                             Steps lengths, Steps a_steps,
-                                             Steps residual_steps, Steps out_steps, Steps sum_steps) {
+                                             Steps lengths, Steps a_steps, Steps residual_steps,
+                                             Steps out_steps, Steps sum_steps) {
     const std::size_t rank = variant.outer_axes;
     const DType type = fraction_type(a.dtype());
-    const Index steps = variant.pass == Pass::whole ? Val(1U) : LineTiles::steps_of(variant.tile, a);
+    const Index steps =
+        variant.pass == Pass::whole ? Val(1U) : LineTiles::steps_of(variant.tile, a);
     const auto body = [&](const LineTiles& tiles, const Index& plane, const Index& step) {
       const auto place = [&](const Steps& own) { return plane_of(rank, lengths, own, plane); };
       const Measures<T> measures{variant.rescaling, tiles, step,
@@ -139,9 +140,10 @@ auto line_kernel(const Variant& variant) {
                                  may_approximate(target(), type)};
       const LineTiles reduced = tiles.reduced();
       const Val given = tiles.load(a, place(a_steps), step, measures.padding());
-      const Val x = residual.given()
-                        ? rounded_to(type, given + tiles.load<T>(residual, place(residual_steps), step))
-                        : given;
+      const Val x =
+          residual.given()
+              ? rounded_to(type, given + tiles.load<T>(residual, place(residual_steps), step))
+              : given;
       const Val centre = centres.given() ? reduced.load<T>(centres, plane, 0U) : measures.centre(x);
       const Val deviation = measures.deviation(x, centre);
       const Val spread =
@@ -151,8 +153,10 @@ auto line_kernel(const Variant& variant) {
         return reduced.store(out, plane, step, spread);
       }
       const Val scaled = deviation * measures.factor(spread, epsilon);
-      const Val weighted = weight.given() ? scaled * tiles.shared().load<T>(weight, 0U, step) : scaled;
-      const Val result = bias.given() ? weighted + tiles.shared().load<T>(bias, 0U, step) : weighted;
+      const Val weighted =
+          weight.given() ? scaled * tiles.shared().load<T>(weight, 0U, step) : scaled;
+      const Val result =
+          bias.given() ? weighted + tiles.shared().load<T>(bias, 0U, step) : weighted;
       if (sum_out.given()) tiles.store(sum_out, place(sum_steps), step, x);
       tiles.store(out, place(out_steps), step, result);
     };

@@ -49,6 +49,10 @@ LineTile line_tile(const DeviceInfo& device, std::uint32_t elements, const Lines
 
 }  // namespace
 
+std::uint32_t row_tile(const DeviceInfo& device, DType type, std::uint64_t length) {
+  return covering(length, elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type));
+}
+
 TileShape element_tile(const DeviceInfo& device, DType type, const Planes& planes) {
   const std::uint64_t rows = planes.rows.length;
   const std::uint64_t cols = planes.cols.length;
@@ -58,7 +62,7 @@ TileShape element_tile(const DeviceInfo& device, DType type, const Planes& plane
     const std::uint32_t width = covering(cols, elements / covering(rows, 64));
     return {covering(rows, elements / width), width};
   }
-  const std::uint32_t elements = elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type);
+  const std::uint32_t elements = row_tile(device, type, UINT32_MAX);
   if (rows == 1) return {1, elements};
   const std::uint32_t width = covering(cols, elements);
   return {planes.count() == 1 ? elements / width : covering(rows, elements / width), width};

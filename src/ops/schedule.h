@@ -15,6 +15,9 @@ struct TileShape {
 /// For an operation on each element alone that gives `type`.
 TileShape element_tile(const DeviceInfo& device, DType type, const Planes& planes);
 
+/// The width of a tile of one row, for moving rows of `length` one by one.
+std::uint32_t row_tile(const DeviceInfo& device, DType type, std::uint64_t length);
+
 /// A tile of an operation along an axis: `along` elements from each of `across` lines.
 struct LineTile {
   std::uint32_t along = 1;

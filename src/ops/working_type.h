@@ -49,7 +49,8 @@ inline Shape shape_of_both(std::string_view operation, const Input& a, const Inp
 }
 
 /// Throws unless the operand is missing or broadcasts to `shape`.
-inline void require_broadcast(std::string_view operation, const Input& operand, const Shape& shape) {
+inline void require_broadcast(std::string_view operation, const Input& operand,
+                              const Shape& shape) {
   if (operand.tensor == nullptr || broadcast_shape(operand.tensor->shape(), shape) == shape) return;
   fail(ErrorCode::invalid_argument, "{}: {} is {}, which does not broadcast to {}", operation,
        operand.name, to_string(operand.tensor->shape()), to_string(shape));
