@@ -296,6 +296,17 @@ TEST_F(Policy, AResultThatSharesAnArgumentsMemoryGetsItsOwn) {
   EXPECT_THAT(alias.download<int>(), ElementsAre(1));
 }
 
+TEST_F(Policy, OperationsTakeManagedTensorsAndOptions) {
+  start();
+  const ManagedTensor a = dispatcher().checkpointed(std::array{1.F, 2.F, 3.F, 4.F}, {2, 2});
+  const ManagedTensor sums = sum(saxpy(2, a, transpose(a)), {.axis = 0});
+  EXPECT_THAT(cast(sums, DType::i32).download<int>(), ElementsAre(11, 19));
+  fill(a, 7);
+  EXPECT_THAT(max(a).download<float>(), ElementsAre(7));
+  EXPECT_TRUE(throws(invalid_argument, "relu: out is a device's tensor",
+                     [&] { relu(a, {.out = Tensor()}); }));
+}
+
 TEST_F(Policy, MistakesAreNamed) {
   start();
   const auto constant = dispatcher().constant(std::array{7});
