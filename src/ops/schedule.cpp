@@ -20,7 +20,7 @@ std::uint32_t covering(std::uint64_t length, std::uint32_t most) {
 
 /// The same from a finer list, which wastes at most a fifth.
 std::uint32_t closely_covering(std::uint64_t length) {
-  if (length <= 8) return covering(length, 8);
+  if (length <= 8) return std::max(covering(length, 8), 2U);
   return static_cast<std::uint32_t>(
       round_up(length, std::max<std::uint64_t>(std::bit_floor(length) / 4, 8)));
 }

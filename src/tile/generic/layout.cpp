@@ -28,7 +28,9 @@ struct Needs {
 Layout streaming_layout(const Needs& needs, std::uint32_t threads) {
   const std::uint32_t share = std::bit_floor(std::max(needs.rows * needs.cols / threads, 1U));
   const std::uint32_t run = std::min({needs.run, share, 1U << std::countr_zero(needs.cols)});
-  std::uint32_t across = std::min(threads, std::bit_ceil(needs.cols / run));
+  // Spare threads would each load a single row again, and race with an update of it in place.
+  std::uint32_t across =
+      needs.rows == 1 ? threads : std::min(threads, std::bit_ceil(needs.cols / run));
   // A row that stays within a subgroup is reduced without a barrier.
   if (needs.reduces_rows)
     across = std::min(across, std::max(32U, threads / std::bit_floor(needs.rows)));

@@ -114,7 +114,7 @@ class ThreadLowering {
   [[nodiscard]] std::vector<ir::TypeId> flat_types(const ir::Values& values) const;
   Window open_window(const ir::Inst& inst, const Fragment& tile);
   ir::Values load_elements(const Window& window, const Fragment& tile, std::uint32_t width,
-                           ir::ValueId fill);
+                           ir::ValueId fill, bool clipped);
   void store_elements(const Window& window, const Fragment& tile, std::uint32_t width);
   ir::Values fold_across_threads(const ir::Inst& inst, ir::Values values, const Axis& along,
                                  const Axis& other);

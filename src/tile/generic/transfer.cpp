@@ -50,12 +50,12 @@ ThreadLowering::Window ThreadLowering::open_window(const Inst& inst, const Fragm
   return window;
 }
 
-/// No access needs a branch of its own, so that all are in flight together: one that would fall
-/// outside reads the tile's first element instead.
+/// Nothing but the tile's own elements is read, since another thread may be updating the rest.
 Values ThreadLowering::load_elements(const Window& window, const Fragment& tile,
-                                     std::uint32_t width, ValueId fill) {
+                                     std::uint32_t width, ValueId fill, bool clipped) {
   Builder& b = builder_;
-  const ValueId rows = b.with_constant(Op::min, window.rows_left, tile.type.rows);
+  const ValueId rows =
+      b.select(window.meets, b.with_constant(Op::min, window.rows_left, tile.type.rows), b.u32(0));
   const ValueId cols = b.with_constant(Op::min, window.cols_left, tile.type.cols);
   Values elements;
   for (std::uint32_t r = 0; r < tile.row_slots(); ++r) {
@@ -63,30 +63,37 @@ Values ThreadLowering::load_elements(const Window& window, const Fragment& tile,
     const ValueId start = b.add(window.origin, b.multiply(row, window.matrix.row_stride));
     for (std::uint32_t c = 0; c < tile.col_slots(); c += width) {
       const ValueId col = position(tile.layout.cols, tile.type.cols, c);
-      const ValueId inside = b.bit_and(b.less(row, rows), b.less(col, cols));
-      const ValueId index = b.select(inside, b.add(start, col), window.origin);
-      const ValueId loaded = b.load(b.element(window.matrix.data, index), width);
-      for (std::uint32_t i = 0; i < width; ++i) {
-        elements.push_back(b.select(inside, b.extract(loaded, i), fill));
-      }
+      const ValueId inside = clipped ? b.bit_and(b.less(row, rows), b.less(col, cols))
+                                     : b.bit_and(holds(tile.layout.rows, tile.type.rows, r),
+                                                 holds(tile.layout.cols, tile.type.cols, c));
+      const auto read = [&] {
+        const ValueId loaded = b.load(b.element(window.matrix.data, b.add(start, col)), width);
+        Values neighbours;
+        for (std::uint32_t i = 0; i < width; ++i) neighbours.push_back(b.extract(loaded, i));
+        return neighbours;
+      };
+      const Values neighbours = b.if_else(inside, read, [&] { return Values(width, fill); });
+      elements.insert(elements.end(), neighbours.begin(), neighbours.end());
     }
   }
   return elements;
 }
 
+/// Away from the edges no access has a branch of its own, so that all are in flight together.
 void ThreadLowering::lower_load(const Inst& inst) {
+  Builder& b = builder_;
   Fragment tile = new_fragment(inst.result());
   const Window window = open_window(inst, tile);
   const ValueId fill = scalars_(inst.operands[4]);
-  const auto load = [&] {
-    const auto wide = [&] { return load_elements(window, tile, window.width, fill); };
-    const auto narrow = [&] { return load_elements(window, tile, 1, fill); };
-    return window.width == 1 ? narrow() : builder_.if_else(window.wide, wide, narrow);
+  const auto whole = [&] { return load_elements(window, tile, window.width, fill, false); };
+  const auto clipped = [&] {
+    const auto wide = [&] { return load_elements(window, tile, window.width, fill, true); };
+    const auto narrow = [&] { return load_elements(window, tile, 1, fill, true); };
+    return window.width == 1 ? narrow() : b.if_else(window.wide, wide, narrow);
   };
-  const auto outside = [&] {
-    return Values(std::size_t{tile.row_slots()} * tile.col_slots(), fill);
-  };
-  tile.elements = builder_.if_else(window.meets, load, outside);
+  const ValueId fits = b.bit_and(b.less(b.u32(tile.type.rows - 1), window.rows_left),
+                                 b.less(b.u32(tile.type.cols - 1), window.cols_left));
+  tile.elements = b.if_else(b.bit_and(window.meets, fits), whole, clipped);
   fragments_[inst.result()] = std::move(tile);
 }
 
