@@ -20,12 +20,16 @@ bool is_fragment(const Type& type) {
   return type.kind == TypeKind::vector && type.count == 8 && size_of(type.scalar) == 2;
 }
 
+bool is_words(const Type& type) {
+  return type.kind == TypeKind::vector && type.count == 4 && type.scalar == DType::u32;
+}
+
 void require_sums(const InstCheck& check) {
   const Type& sums = check.pointee(0);
   check.require(check.operand(0).space == Space::thread && sums.kind == TypeKind::array &&
-                    sums.element == f32_type && sums.stride == 4 && sums.count % 4 == 0 &&
-                    sums.count >= 4 && sums.count <= 128,
-                "point at a thread's array of 4, 8, ... or 128 f32");
+                    (sums.element == f32_type || sums.element == i32_type) && sums.stride == 4 &&
+                    sums.count % 4 == 0 && sums.count >= 4 && sums.count <= 128,
+                "point at a thread's array of 4, 8, ... or 128 f32 or i32");
 }
 
 void check_copy(const InstCheck& check) {
@@ -45,11 +49,15 @@ void check_copy(const InstCheck& check) {
 void check_wgmma(const InstCheck& check) {
   require_sums(check);
   const auto type = check.inst.immediate<DType>(0);
-  check.require(type == DType::f16 || type == DType::bf16, "multiply f16 or bf16");
+  const bool halves = type == DType::f16 || type == DType::bf16;
+  check.require(halves || type == DType::i8 || check.inst.immediate<Factors>(1) != Factors::plain,
+                "multiply f16, bf16, tf32, i8 or 8-bit floats");
+  check.require(halves || (check.inst.immediates[2] | check.inst.immediates[3]) == 0,
+                "have K-major factors unless they have 16 bits");
   const Type& a = check.operand(1);
-  check.require(is_scalar(a, DType::u64) ||
-                    (is_fragment(a) && a.scalar == type && check.inst.immediates[2] == 0),
-                "have a descriptor or eight K-major scalars for a");
+  check.require(
+      is_scalar(a, DType::u64) || (is_words(a) && halves && check.inst.immediates[2] == 0),
+      "have a descriptor or four K-major words for a");
   check.require(is_scalar(check.operand(2), DType::u64), "have a descriptor for b");
   check.require(is_scalar(check.operand(3), DType::boolean), "say whether it keeps the old sums");
 }
@@ -58,6 +66,9 @@ void check_wgmma(const InstCheck& check) {
 
 void check_hopper(const InstCheck& check) {
   const Inst& inst = check.inst;
+  if (inst.op == Op::pin_registers && is_fragment(check.operand(0))) {
+    return check.require(is_words(check.result()), "give four u32");
+  }
   if (inst.op != Op::shared_address) check.require_no_result();
   switch (inst.op) {
     case Op::mbarrier_wait: require_u32(check, 1); [[fallthrough]];

@@ -231,6 +231,11 @@ class Simplifier {
     for (Inst& inst : body) {
       if (builder_.terminated()) return;  // An inlined region jumped away.
       for (ValueId& operand : inst.operands) operand = current(operand);
+      if (inst.op == Op::tile_transpose) {
+        transposed_from_[inst.result()] = inst.operands[0];
+        replaced_[inst.result()] = transposed_from_.get(inst.operands[0]);
+        if (replaced_[inst.result()] != no_value) continue;
+      }
       // Equal tiles stay apart: each may want a layout, or an accumulator, of its own.
       if (info(inst.op).effect == Effect::pure && inst.results.size() == 1 &&
           module_.type(inst.result()).kind != TypeKind::tile) {
@@ -247,6 +252,7 @@ class Simplifier {
   Builder builder_;
   std::map<Label, std::size_t> exits_;
   ValueMap<ValueId> replaced_;
+  ValueMap<ValueId> transposed_from_;
   std::vector<Inst> constants_;
   std::map<std::pair<TypeId, Bits>, ValueId> constant_values_;
   Constants bits_;

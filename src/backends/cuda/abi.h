@@ -93,6 +93,7 @@ using ProgramHandle = struct OpaqueProgram*;
   X(map_u8, 0, CU_TENSOR_MAP_DATA_TYPE_UINT8)                                           \
   X(map_u16, 1, CU_TENSOR_MAP_DATA_TYPE_UINT16)                                         \
   X(map_u32, 2, CU_TENSOR_MAP_DATA_TYPE_UINT32)                                         \
+  X(map_tf32, 11, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32)                                     \
   X(map_u64, 4, CU_TENSOR_MAP_DATA_TYPE_UINT64)                                         \
   X(map_no_interleave, 0, CU_TENSOR_MAP_INTERLEAVE_NONE)                                \
   X(map_swizzle_32, 1, CU_TENSOR_MAP_SWIZZLE_32B)                                       \

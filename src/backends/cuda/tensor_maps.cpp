@@ -12,17 +12,18 @@ namespace wavekiln::cuda {
 namespace {
 
 constexpr std::uint32_t piece_bytes = 16;
-constexpr std::uint32_t piece_elements = piece_bytes / 2;
 constexpr std::uint32_t repack_threads = 256;
 
 }  // namespace
 
-ir::Module repack_kernel() {
+ir::Module repack_kernel(DType element) {
   using namespace ir;
+  const auto piece_elements = static_cast<std::uint32_t>(piece_bytes / size_of(element));
   Module module;
   module.name = "repack";
   module.group_size = {repack_threads, 1, 1};
-  const TypeId buffer = module.types.pointer(Space::global, module.types.array(u16_type, 0));
+  const TypeId buffer =
+      module.types.pointer(Space::global, module.types.array(scalar_type(element), 0));
   const ValueId from = module.add_param(buffer, "from", true);
   const ValueId to = module.add_param(buffer, "to");
   const ValueId rows = module.add_param(u32_type, "rows");
@@ -70,11 +71,19 @@ TensorMaps::TensorMaps(Context& context, const Compiler& compiler,
       uses_(std::move(uses)),
       maps_(uses_.size()),
       copies_(uses_.size()),
+      compiler_(compiler),
       spare_(spare.address) {
   for (const emit::TensorMapUse& use : uses_) {
-    if (use.matrix.aligned || repack_) continue;
-    repack_.emplace(context, compiler, emit::print_cuda(repack_kernel()));
+    if (!use.matrix.aligned) repacker(use.matrix.element);
   }
+}
+
+Function& TensorMaps::repacker(DType element) {
+  const auto found = repackers_.find(element);
+  if (found != repackers_.end()) return found->second;
+  return repackers_
+      .try_emplace(element, context_, compiler_, emit::print_cuda(repack_kernel(element)))
+      .first->second;
 }
 
 void TensorMaps::prepare(StreamHandle stream, std::span<const hal::Argument> arguments) {
@@ -89,9 +98,9 @@ void TensorMaps::prepare(StreamHandle stream, std::span<const hal::Argument> arg
               values[5].bits};
     if (view.batches == 0 || view.rows == 0 || view.cols == 0) {
       view = {.data = spare_ + (uses_[i].stores ? piece_bytes : 0)};
-    } else if (!matrix.aligned) {
-      ensure(!uses_[i].stores && size_of(matrix.element) == 2, "only operands are repacked");
-      view = repacked(stream, view, copies_[i]);
+    } else if (!matrix.aligned || view.row_stride == 0 || view.batch_stride == 0) {
+      ensure(!uses_[i].stores, "only operands are repacked");
+      view = repacked(stream, matrix.element, view, copies_[i]);
     }
     encode(uses_[i], view, maps_[i]);
   }
@@ -101,8 +110,9 @@ void TensorMaps::finish() {
   for (std::optional<Memory>& copy : copies_) copy.reset();
 }
 
-TensorMaps::View TensorMaps::repacked(StreamHandle stream, const View& matrix,
+TensorMaps::View TensorMaps::repacked(StreamHandle stream, DType element, const View& matrix,
                                       std::optional<Memory>& copy) {
+  const std::uint64_t piece_elements = piece_bytes / size_of(element);
   const std::uint64_t row_pieces = ceil_div(matrix.cols, piece_elements);
   const std::uint64_t pieces = matrix.batches * matrix.rows * row_pieces;
   View padded = matrix;
@@ -114,8 +124,8 @@ TensorMaps::View TensorMaps::repacked(StreamHandle stream, const View& matrix,
                     matrix.row_stride, matrix.batch_stride, row_pieces,  pieces};
   std::array<void*, values.size() + 1> pointers{};
   std::ranges::transform(values, pointers.begin(), [](std::uint64_t& value) { return &value; });
-  repack_->launch(stream, {static_cast<std::uint32_t>(ceil_div(pieces, repack_threads)), 1, 1},
-                  pointers);
+  repacker(element).launch(
+      stream, {static_cast<std::uint32_t>(ceil_div(pieces, repack_threads)), 1, 1}, pointers);
   return padded;
 }
 
@@ -129,9 +139,9 @@ void TensorMaps::encode(const emit::TensorMapUse& use, const View& view, TensorM
   const std::array steps{1U, 1U, 1U};
   context_.check(
       context_.driver.encode_tensor_map(
-          &map, types.at(std::countr_zero(size)), sides.size(), std::bit_cast<void*>(view.data),
-          sides.data(), strides.data(), box.data(), steps.data(), map_no_interleave,
-          swizzles.at(use.cols * size / 64), map_promote_128, map_fill_zero),
+          &map, use.rounds_to_tf32 ? map_tf32 : types.at(std::countr_zero(size)), sides.size(),
+          std::bit_cast<void*>(view.data), sides.data(), strides.data(), box.data(), steps.data(),
+          map_no_interleave, swizzles.at(use.cols * size / 64), map_promote_128, map_fill_zero),
       "describing a matrix to the copy engine");
 }
 

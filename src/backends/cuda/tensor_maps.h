@@ -1,16 +1,17 @@
 // The descriptors through which Hopper's copy engine sees a kernel's matrices, made at each launch.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "backends/cuda/function.h"
 
 namespace wavekiln::cuda {
 
-/// A kernel that copies a matrix of 16-bit elements to one whose rows are padded to 16 bytes. It
+/// A kernel that copies a matrix of such elements to one whose rows are padded to 16 bytes. It
 /// takes both pointers, then u32s: rows, columns, the source's row and batch strides, and the
 /// number of 16-byte pieces in a padded row and in all. A thread writes one piece.
-ir::Module repack_kernel();
+ir::Module repack_kernel(DType element);
 
 class TensorMaps {
  public:
@@ -21,8 +22,8 @@ class TensorMaps {
   TensorMaps(Context& context, const Compiler& compiler, std::vector<emit::TensorMapUse> uses,
              const Memory& spare);
 
-  /// Describes the matrices among `arguments`. The copy engine takes only rows that start at
-  /// multiples of 16 bytes, so this queues a padded copy of any other matrix that is read.
+  /// Describes the matrices among `arguments`. The copy engine takes only distinct rows that start
+  /// at multiples of 16 bytes, so this queues a padded copy of any other matrix that is read.
   void prepare(StreamHandle stream, std::span<const hal::Argument> arguments);
   /// Frees those copies, once the launch is queued.
   void finish();
@@ -32,14 +33,17 @@ class TensorMaps {
 
  private:
   struct View;
-  View repacked(StreamHandle stream, const View& matrix, std::optional<Memory>& copy);
+  Function& repacker(DType element);
+  View repacked(StreamHandle stream, DType element, const View& matrix,
+                std::optional<Memory>& copy);
   void encode(const emit::TensorMapUse& use, const View& view, TensorMap& map);
 
   Context& context_;
   std::vector<emit::TensorMapUse> uses_;
   std::vector<TensorMap> maps_;
   std::vector<std::optional<Memory>> copies_;  ///< One for each use.
-  std::optional<Function> repack_;
+  const Compiler& compiler_;
+  std::map<DType, Function> repackers_;
   Address spare_;
 };
 

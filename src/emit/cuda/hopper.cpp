@@ -71,6 +71,17 @@ constexpr std::string_view pin_registers = R"(template <int count>
 __device__ __forceinline__ void pin_registers(f32 (&sums)[count]) {
 #pragma unroll
   for (int i = 0; i < count; ++i) asm volatile("" : "+f"(sums[i]) :: "memory");
+}
+
+template <int count>
+__device__ __forceinline__ void pin_registers(i32 (&sums)[count]) {
+#pragma unroll
+  for (int i = 0; i < count; ++i) asm volatile("" : "+r"(sums[i]) :: "memory");
+}
+
+__device__ __forceinline__ u32 pinned(u32 word) {
+  asm volatile("" : "+r"(word) :: "memory");
+  return word;
 })";
 
 /// `pattern` for each number from `first` on, with commas between and `line_break` every eight.
@@ -106,8 +117,13 @@ std::string plain_instruction(const Inst& inst) {
 
 std::string CudaDialect::tensor_map(const Inst& inst) {
   require(tensor_map_type);
-  const TensorMapUse use{module.matrix(inst.operands[0]), inst.immediate(0), inst.immediate(1),
-                         inst.op == Op::tma_store};
+  // A kernel with wgmma loads f32 this way for nothing but its products.
+  bool multiplies = false;
+  for_each_inst(module.body,
+                [&](const Inst& it) { multiplies = multiplies || it.op == Op::wgmma; });
+  TensorMapUse use{module.matrix(inst.operands[0]), inst.immediate(0), inst.immediate(1),
+                   inst.op == Op::tma_store};
+  use.rounds_to_tf32 = multiplies && !use.stores && use.matrix.element == DType::f32;
   std::vector<TensorMapUse>& uses = source_.tensor_maps;
   const auto found = std::ranges::find_if(uses, [&](const TensorMapUse& other) {
     return other.matrix.index == use.matrix.index && other.rows == use.rows &&
@@ -124,14 +140,19 @@ std::string CudaDialect::arguments(const Inst& inst, std::size_t first) {
     const TypeKind kind = module.type(operand).kind;
     if (kind == TypeKind::scalar) return code[operand].front();
     if (kind == TypeKind::pointer) return address(operand);
+    if (module.type(operand).count == 4) return join(code[operand], ", ");
     return join(std::array{0U, 2U, 4U, 6U}, ", ", [&](unsigned i) { return pack(operand, i, 2); });
   });
 }
 
 /// Defines the helper for this form of the instruction, and gives its name.
 std::string CudaDialect::wgmma_helper(const Inst& inst) {
-  const std::uint32_t sums = module.types[module.type(inst.operands[0]).element].count;
-  const std::string_view type = to_string(inst.immediate<DType>(0));
+  const Type& array = module.types[module.type(inst.operands[0]).element];
+  const std::uint32_t sums = array.count;
+  const auto element = inst.immediate<DType>(0);
+  const bool integers = element == DType::i8;
+  std::string_view type = integers ? "s8" : to_string(element);
+  if (inst.immediate<Factors>(1) != Factors::plain) type = immediate_names('f')[inst.immediate(1)];
   const bool a_in_registers = module.type(inst.operands[1]).kind == TypeKind::vector;
   const std::uint32_t a_count = a_in_registers ? 4 : 1;
   const std::string_view a_order = inst.immediate(2) != 0 ? "m" : "k";
@@ -139,24 +160,26 @@ std::string CudaDialect::wgmma_helper(const Inst& inst) {
                           inst.immediate(3) != 0 ? "n" : "k");
 
   const std::string a = numbered("%{}", sums, a_count, "");
-  // Registers are packed just before the call, so their form has a fence of its own.
-  // The three ones keep the old sums and negate neither factor.
-  const std::string rest =
-      a_in_registers
-          ? text("{{{}}}, %{}, 1, 1, 1, {}", a, sums + a_count, inst.immediate(3))
-          : text("{}, %{}, 1, 1, 1, {}, {}", a, sums + 1, inst.immediate(2), inst.immediate(3));
-  require(text(R"(__device__ __forceinline__ void {0}(f32* d, {1}, u64 b, bool) {{
+  std::string rest = text("{}, %{}, keep", a_in_registers ? "{" + a + "}" : a, sums + a_count);
+  if (!integers) rest += ", 1, 1";  // Neither factor is negated.
+  if (size_of(element) == 2) {
+    if (!a_in_registers) rest += text(", {}", inst.immediate(2));
+    rest += text(", {}", inst.immediate(3));
+  }
+  require(text(R"(__device__ __forceinline__ void {0}({9}* d, {1}, u64 b, bool keep) {{
   asm volatile(
-      "{8}wgmma.mma_async.sync.aligned.m64n{2}k16.f32.{3}.{3} "
-      "{{{4}}}, {5};"
+      "{{ .reg .pred keep; setp.ne.b32 keep, %{8}, 0; "
+      "wgmma.mma_async.sync.aligned.m64n{2}k{10}.{11}.{3}.{3} "
+      "{{{4}}}, {5}; }}"
       : {6}
-      : {7}, "l"(b));
+      : {7}, "l"(b), "r"((u32)keep));
 }})",
                name, a_in_registers ? numbered("u32 a{}", 0, 4, "") : "u64 a", 2 * sums, type,
                numbered("%{}", 0, sums, " \"\n      \""), rest,
-               numbered(R"("+f"(d[{}]))", 0, sums, "\n        "),
-               a_in_registers ? numbered(R"("r"(a{}))", 0, 4, "") : R"("l"(a))",
-               a_in_registers ? "wgmma.fence.sync.aligned; " : ""));
+               integers ? numbered(R"("+r"(d[{}]))", 0, sums, "\n        ")
+                        : numbered(R"("+f"(d[{}]))", 0, sums, "\n        "),
+               a_in_registers ? numbered(R"("r"(a{}))", 0, 4, "") : R"("l"(a))", sums + a_count + 1,
+               integers ? "i32" : "f32", 32 / size_of(element), integers ? "s32" : "f32"));
   return name;
 }
 
@@ -190,8 +213,9 @@ bool CudaDialect::own_instruction(const Inst& inst) {
       code[inst.result()] = {define(DType::u32, text("shared_address({})", values))};
       return true;
     case Op::named_barrier:
-      code.line(R"(asm volatile("bar.sync %0, {};" :: "r"({}) : "memory");)", inst.immediate(0),
-                values);
+    case Op::named_arrive:
+      code.line(R"(asm volatile("bar.{} %0, {};" :: "r"({}) : "memory");)",
+                inst.op == Op::named_barrier ? "sync" : "arrive", inst.immediate(0), values);
       return true;
     case Op::mbarrier_init:
       require(mbarrier_init);
@@ -208,7 +232,14 @@ bool CudaDialect::own_instruction(const Inst& inst) {
       require(inst.op == Op::tma_load ? tma_load : tma_store);
       break;
     case Op::store_matrices: require(store_matrices); break;
-    case Op::pin_registers: require(pin_registers); break;
+    case Op::pin_registers:
+      require(pin_registers);
+      if (inst.results.empty()) break;
+      for (const unsigned first : {0U, 2U, 4U, 6U}) {
+        code[inst.result()].push_back(
+            define(DType::u32, text("pinned({})", pack(inst.operands[0], first, 2))));
+      }
+      return true;
     default: function = wgmma_helper(inst);
   }
   code.line("{}({});", function, values);

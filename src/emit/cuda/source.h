@@ -17,6 +17,8 @@ struct TensorMapUse {
   std::uint32_t rows = 0;
   std::uint32_t cols = 0;
   bool stores = false;
+  /// The tensor cores would only cut the bits off, which biases a sum.
+  bool rounds_to_tf32 = false;
 };
 
 /// CUDA counts only 65,535 workgroups along y and z, so a larger grid is launched in parts.

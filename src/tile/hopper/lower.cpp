@@ -6,7 +6,6 @@
 #include "ir/verify.h"
 #include "passes/promote_variables.h"
 #include "passes/simplify.h"
-#include "passes/widen_factors.h"
 #include "support/math.h"
 #include "tile/hopper/lowering.h"
 
@@ -15,7 +14,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::uint32_t fewest_stages = 2;
+using Stages = std::vector<std::uint32_t>;
 
 bool is_shared(const Module& module, const Inst& inst) {
   return inst.op == Op::variable && module.type(inst.result()).space == Space::shared;
@@ -23,7 +22,7 @@ bool is_shared(const Module& module, const Inst& inst) {
 
 /// With the most strictly aligned shared variables first, so that no padding comes between.
 Module lowered(Module module, const DeviceInfo& device, const hopper::Plan& plan,
-               std::uint32_t stages) {
+               const Stages& stages) {
   hopper::Lowering(module, device, plan, stages).run();
   passes::promote_variables(module);
   verify(module);
@@ -43,30 +42,46 @@ std::uint64_t shared_bytes(const Module& module) {
   return bytes;
 }
 
+/// Pipelined loops get more stages first, all at the same pace.
+Stages lengthened(Stages stages, const Module& module, const hopper::Plan& plan,
+                  std::uint64_t room) {
+  for (const bool pipelined : {true, false}) {
+    while (true) {
+      Stages longer = stages;
+      std::uint64_t bytes = 0;
+      for (std::size_t i = 0; i < stages.size(); ++i) {
+        const hopper::RingPlan& ring = plan.rings[i];
+        if (ring.pipelined != pipelined || stages[i] >= ring.most_stages) continue;
+        ++longer[i];
+        bytes += hopper::Ring::bytes_per_stage(module, ring);
+      }
+      if (bytes == 0 || bytes > room) break;
+      room -= bytes;
+      stages = std::move(longer);
+    }
+  }
+  return stages;
+}
+
 }  // namespace
 
 bool lower_hopper(Module& module, const DeviceInfo& device) {
-  passes::widen_float8_factors(module, DType::f16);
   const std::optional<hopper::Plan> plan = hopper::make_plan(module);
   if (!plan) return false;
+  Stages fewest;
+  for (const hopper::RingPlan& ring : plan->rings) fewest.push_back(ring.pipelined ? 2 : 1);
   Module shortest;
   try {
-    shortest = lowered(module, device, *plan, fewest_stages);
+    shortest = lowered(module, device, *plan, fewest);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::limit_exceeded) return false;
     throw;
   }
   if (shared_bytes(shortest) > device.max_shared_bytes) return false;
 
-  std::uint64_t stage_bytes = 0;
-  for (const auto& [label, stream] : plan->streams) {
-    stage_bytes += hopper::Ring::bytes_per_stage(module, stream);
-  }
-  const std::uint64_t more =
-      stage_bytes == 0 ? 0 : (device.max_shared_bytes - shared_bytes(shortest)) / stage_bytes;
-  module = more == 0 ? std::move(shortest)
-                     : lowered(std::move(module), device, *plan,
-                               fewest_stages + static_cast<std::uint32_t>(more));
+  const Stages most =
+      lengthened(fewest, module, *plan, device.max_shared_bytes - shared_bytes(shortest));
+  module = most == fewest ? std::move(shortest) : lowered(std::move(module), device, *plan, most);
   return true;
 }
 

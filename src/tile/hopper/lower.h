@@ -10,7 +10,7 @@
 namespace wavekiln::tile {
 
 /// Like `lower_generic`, but best launched with only as many workgroups as the device holds at
-/// once. Gives false, and changes nothing, for a kernel that has no product that wgmma can form or
+/// once. Gives false, and changes nothing, for a kernel that has no product for this lowering or
 /// that does not fit in registers and shared memory.
 bool lower_hopper(ir::Module& module, const DeviceInfo& device);
 

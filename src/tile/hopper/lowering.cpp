@@ -18,36 +18,45 @@ Layout wgmma_layout(std::uint32_t warpgroups) {
           {.threads = 4, .run = 2}};
 }
 
-// Three warpgroups start with 168 registers a thread, and the producer hands over most of its own.
-constexpr std::uint32_t producer_registers = 40;
-constexpr std::uint32_t consumer_registers = 232;
+/// All start with an equal share of the registers, and the producer hands over most of its own.
+std::uint32_t registers_for(bool producer, std::uint32_t consumers) {
+  if (consumers == 2) return producer ? 40 : 232;
+  return producer ? 32 : 160;
+}
 
 }  // namespace
 
-Lowering::Lowering(Module& module, const DeviceInfo& device, const Plan& plan, std::uint32_t stages)
+Lowering::Lowering(Module& module, const DeviceInfo& device, const Plan& plan,
+                   std::vector<std::uint32_t> stages)
     : ThreadLowering(module, device, plan.warpgroups * warpgroup_threads),
       plan_(plan),
-      stages_(stages),
+      stages_(std::move(stages)),
       sum_layout_(wgmma_layout(plan.warpgroups)) {}
+
+Layout Lowering::accumulator_layout(const Inst& mma) {
+  return plan_.tensor_cores ? sum_layout_ : plain_layout(mma);
+}
 
 void Lowering::lower_kernel() {
   Builder& b = builder_;
   module_.subgroup_size = warp_threads;
+  for_each_inst(source_, [&](const Inst& inst) {
+    if (inst.op == Op::constant) zeros_[inst.result()] = inst.immediates[0] == 0;
+    if (inst.op == Op::tile_full) zeros_[inst.result()] = zeros_.get(inst.operands[0]);
+  });
   // The shuffle shows the compiler that a warp agrees, so descriptors stay in uniform registers.
-  const ValueId warpgroup = b.with_constant(Op::divide, thread_index(), warpgroup_threads);
-  top_row_ = b.with_constant(
-      Op::multiply, b.emit(Op::subgroup_shuffle, u32_type, {warpgroup, b.u32(0)}), wgmma_m);
-  if (plan_.streams.empty()) return run_role(/*producer=*/false);
+  warpgroup_ = b.emit(Op::subgroup_shuffle, u32_type,
+                      {b.with_constant(Op::divide, thread_index(), warpgroup_threads), b.u32(0)});
+  if (plan_.rings.empty()) return run_role(/*producer=*/false);
 
   module_.group_size[0] += warpgroup_threads;
-  for (const auto& [label, stream] : plan_.streams) {
-    const std::uint32_t stages = std::min(stages_, stream.most_stages);
-    rings_.try_emplace(label, b, stream, stages);
-    reserved_shared_bytes_ += stages * Ring::bytes_per_stage(module_, stream);
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    rings_.emplace_back(b, plan_.rings[i], stages_[i]);
+    reserved_shared_bytes_ += stages_[i] * Ring::bytes_per_stage(module_, plan_.rings[i]);
   }
   const ValueId leads_producer = b.with_constant(Op::equal, thread_index(), threads_);
   b.if_then(leads_producer, [&] {
-    for (const auto& [label, ring] : rings_) ring.initialise(b, threads_ / warp_threads);
+    for (const Ring& ring : rings_) ring.initialise(b, threads_ / warp_threads);
     b.emit_void(Op::fence_async, {});
   });
   b.barrier();
@@ -55,7 +64,7 @@ void Lowering::lower_kernel() {
   const auto role = [&](bool producer) {
     if (plan_.warpgroups > 1) {
       b.emit_void(Op::set_registers, {},
-                  immediates(producer ? producer_registers : consumer_registers, !producer));
+                  immediates(registers_for(producer, plan_.warpgroups), !producer));
     }
     b.if_then(producer ? leads_producer : b.boolean(true), [&] { run_role(producer); });
     return Values{};
@@ -68,19 +77,29 @@ void Lowering::lower_kernel() {
 
 void Lowering::run_role(bool producer) {
   producing_ = producer;
-  for (const auto& [label, ring] : rings_) cursors_[label] = Ring::new_cursor(builder_);
+  cursors_.clear();
+  while (cursors_.size() < rings_.size()) cursors_.push_back(Ring::new_cursor(builder_));
+  if (!producer && plan_.takes_turns) {
+    // The last warpgroup lets the first begin.
+    builder_.if_then(builder_.with_constant(Op::equal, warpgroup_, plan_.warpgroups - 1), [&] {
+      has_turn_ = true;
+      end_turn();
+    });
+  }
   lower_region(source_);
 }
 
 void Lowering::barrier(bool /*buffers_too*/) {
+  end_turn();
   builder_.emit_void(Op::named_barrier, {builder_.u32(1)}, {threads_});
 }
 
 void Lowering::lower(const Inst& inst) {
   if (inst.op == Op::return_) {
+    finish(under_way_.size());
     // Shared memory must outlast the copy engine's reading of it.
     if (!outgoing_.empty()) builder_.emit_void(Op::tma_wait, {}, {0, 0});
-    if (plan_.streams.empty()) builder_.return_();
+    if (plan_.rings.empty()) builder_.return_();
   } else if (producing_) {
     produce(inst);
   } else {
@@ -94,23 +113,24 @@ void Lowering::produce(const Inst& inst) {
     return ThreadLowering::lower(inst);
   }
   if (inst.op == Op::tile_store) return;
-  if (inst.op == Op::tile_load && plan_.stream_of.contains(inst.result())) fetch(inst);
+  if (inst.op == Op::tile_load && plan_.fetch_of.contains(inst.result())) fetch(inst);
   Fragment& tile = fragments_[inst.result()] = new_fragment(inst.result());
-  tile.elements.assign(std::size_t{tile.row_slots()} * tile.col_slots(),
-                       builder_.constant_bits(scalar_type(tile.type.scalar), 0));
+  const std::vector<TypeId> types = share_types(inst.result());
+  tile.elements.assign(types.size(), builder_.constant_bits(types.front(), 0));
 }
 
 void Lowering::fetch(const Inst& load) {
   Builder& b = builder_;
-  const Label label = plan_.stream_of.at(load.result());
-  const Values& loads = plan_.streams.at(label).loads;
-  const Ring& ring = rings_.at(label);
-  const ValueId cursor = cursors_.at(label);
+  const Fetch& planned = plan_.fetches[plan_.fetch_of.at(load.result())];
+  const Values& loads = planned.loads;
+  const Ring& ring = rings_[planned.ring];
+  const ValueId cursor = cursors_[planned.ring];
   if (load.result() == loads.front()) ring.claim(b, cursor);
 
   const SharedTile tile(module_.type(load.result()));
   const Values at = corner(load, module_.type(load.result()));
-  const ValueId address = ring.address(b, cursor, load.result());
+  const ValueId address =
+      b.add(b.emit(Op::shared_address, u32_type, {ring.array()}), place_in_ring(load.result()));
   for (std::uint32_t panel = 0; panel < tile.panels(); ++panel) {
     b.emit_void(
         Op::tma_load,
@@ -133,37 +153,14 @@ Values Lowering::corner(const Inst& inst, const Type& tile) {
   return {scalars_(inst.operands[1]), first(2, tile.rows), first(3, tile.cols)};
 }
 
-void Lowering::consume(const Inst& inst) {
-  const bool steers = info(inst.op).effect >= Effect::construct && inst.op != Op::tile_map;
-  if (steers ||
-      std::ranges::any_of(inst.operands, [&](ValueId tile) { return under_way_.contains(tile); })) {
-    finish_products();
-  }
+const Ring& Lowering::ring_of(ValueId load) const {
+  return rings_[plan_.fetches[plan_.fetch_of.at(load)].ring];
+}
 
-  const bool repeats = inst.op == Op::for_ || inst.op == Op::loop;
-  if (repeats) ++loops_;
-  const auto stream = inst.op == Op::for_ ? plan_.streams.find(inst.label) : plan_.streams.end();
-  if (stream != plan_.streams.end() && !stream->second.running_sums.empty()) {
-    lower_running_sums(inst, stream->second);
-  } else if (inst.op == Op::tile_mma && plan_.products.contains(inst.result())) {
-    start_product(inst);
-  } else if (inst.op == Op::tile_store && can_copy_out(inst)) {
-    copy_out(inst);
-  } else {
-    // A streamed load too, for any use but a product's. Without one it is dead code.
-    ThreadLowering::lower(inst);
-  }
-  if (repeats) --loops_;
-
-  // Shared here rather than at its product, which may stand in a loop.
-  for (const ValueId result : inst.results) {
-    const bool is_factor = std::ranges::any_of(plan_.products, [&](const auto& entry) {
-      const auto& [a, b] = entry.second;
-      return (b.tile == result && !b.streamed) ||
-             (a.tile == result && !a.streamed && !reads_registers(a));
-    });
-    if (is_factor) share(result);
-  }
+ValueId Lowering::place_in_ring(ValueId load) {
+  const Fetch& planned = plan_.fetches[plan_.fetch_of.at(load)];
+  const auto index = std::ranges::find(planned.loads, load) - planned.loads.begin();
+  return ring_of(load).place(builder_, cursors_[planned.ring], static_cast<std::size_t>(index));
 }
 
 ValueId Lowering::shared_array(DType type, std::uint32_t bytes) {

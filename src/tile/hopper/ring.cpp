@@ -8,25 +8,28 @@ namespace wavekiln::tile::hopper {
 
 using namespace ir;
 
-std::uint32_t Ring::bytes_per_stage(const Module& module, const Stream& stream) {
+std::uint32_t Ring::bytes_per_stage(const Module& module, const RingPlan& plan) {
   std::uint32_t bytes = 32;  // Two mbarriers, and any padding after their arrays.
-  for (const ValueId load : stream.loads) {
+  for (const ValueId load : plan.loads) {
     bytes += round_up(SharedTile(module.type(load)).bytes(), swizzle_alignment);
   }
   return bytes;
 }
 
-Ring::Ring(Builder& b, const Stream& stream, std::uint32_t stages) : stages_(stages) {
-  for (const ValueId load : stream.loads) {
+Ring::Ring(Builder& b, const RingPlan& plan, std::uint32_t stages) : stages_(stages) {
+  for (const ValueId load : plan.loads) {
     const std::uint32_t bytes = SharedTile(b.type(load)).bytes();
-    offsets_[load] = stage_bytes_;
+    offsets_.push_back(stage_bytes_);
     copied_bytes_ += bytes;
     stage_bytes_ += round_up(bytes, swizzle_alignment);
   }
   full_ = b.variable(Space::shared, b.types().array(u64_type, stages));
   empty_ = b.variable(Space::shared, b.types().array(u64_type, stages));
+  const DType element = b.type(plan.loads.front()).scalar;
+  const auto count =
+      static_cast<std::uint32_t>(std::size_t{stages} * stage_bytes_ / size_of(element));
   tiles_ =
-      b.variable(Space::shared, b.types().array(u8_type, stages * stage_bytes_), swizzle_alignment);
+      b.variable(Space::shared, b.types().array(scalar_type(element), count), swizzle_alignment);
 }
 
 void Ring::initialise(Builder& b, std::uint32_t consumer_warps) const {
@@ -46,8 +49,9 @@ ValueId Ring::stage(Builder& b, ValueId cursor, std::uint32_t ahead) const {
   return b.with_constant(Op::remainder, b.with_constant(Op::add, b.load(cursor), ahead), stages_);
 }
 
-ValueId Ring::parity(Builder& b, ValueId cursor) const {
-  return b.with_constant(Op::divide, b.load(cursor), stages_);
+ValueId Ring::parity(Builder& b, ValueId cursor, std::uint32_t ahead) const {
+  const ValueId rounds = b.with_constant(Op::divide, b.with_constant(Op::add, b.load(cursor), ahead), stages_);
+  return ahead == 0 ? rounds : b.with_constant(Op::bit_and, rounds, 1);
 }
 
 void Ring::advance(Builder& b, ValueId cursor) const {
@@ -55,10 +59,9 @@ void Ring::advance(Builder& b, ValueId cursor) const {
   b.store(cursor, b.with_constant(Op::remainder, following, 2 * stages_));
 }
 
-ValueId Ring::address(Builder& b, ValueId cursor, ValueId load) const {
-  const ValueId start = b.add(b.emit(Op::shared_address, u32_type, {tiles_}),
-                              b.with_constant(Op::multiply, stage(b, cursor), stage_bytes_));
-  return b.with_constant(Op::add, start, offsets_.at(load));
+ValueId Ring::place(Builder& b, ValueId cursor, std::size_t index) const {
+  return b.with_constant(Op::add, b.with_constant(Op::multiply, stage(b, cursor), stage_bytes_),
+                         offsets_[index]);
 }
 
 void Ring::claim(Builder& b, ValueId cursor) const {
@@ -74,6 +77,11 @@ ValueId Ring::full_barrier(Builder& b, ValueId cursor) const {
 
 void Ring::wait_until_full(Builder& b, ValueId cursor) const {
   b.emit_void(Op::mbarrier_wait, {full_barrier(b, cursor), parity(b, cursor)});
+}
+
+void Ring::confirm_previous(Builder& b, ValueId cursor) const {
+  const std::uint32_t back = 2 * stages_ - 1;
+  b.emit_void(Op::mbarrier_wait, {b.element(full_, stage(b, cursor, back)), parity(b, cursor, back)});
 }
 
 void Ring::release_previous(Builder& b, ValueId cursor) const {

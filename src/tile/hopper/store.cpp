@@ -13,12 +13,6 @@ constexpr std::uint32_t warp_rows = 16;
 constexpr std::uint32_t buffer_bytes = warp_rows * 128;
 constexpr std::uint32_t buffers = 2;
 
-void wait_for_warp(Builder& b) {
-  b.emit_void(Op::barrier, {},
-              immediates(Scope::subgroup, Scope::subgroup, Order::acquire_release,
-                         1U << static_cast<unsigned>(Space::shared)));
-}
-
 /// Stores the panel at byte `start` of `array` to a batch, row and column of the matrix, with
 /// neighbouring lanes on neighbouring elements so that their stores merge.
 void send_by_rows(Builder& b, const MatrixParam& matrix, const Values& place,

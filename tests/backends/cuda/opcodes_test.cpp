@@ -207,14 +207,14 @@ TEST_F(RealNvrtc, CompilesFarJumpsOutOfEveryConstructAndStructures) {
 }
 
 TEST_F(RealNvrtc, CompilesTheRepackingKernel) {
-  verify(repack_kernel());
-  expect_cubin(*hopper, emit::print_cuda(repack_kernel()).text);
+  verify(repack_kernel(DType::u16));
+  expect_cubin(*hopper, emit::print_cuda(repack_kernel(DType::u16)).text);
 }
 
 TEST_F(RealNvrtc, NeighboursMoveInOneWideAccess) {
   // NVRTC knows no sm_76, so it gives PTX, which can be read.
   const Compiler compiler(76, {99, 0});
-  EXPECT_THAT(compiler.compile(emit::print_cuda(repack_kernel()).text, "repack").image,
+  EXPECT_THAT(compiler.compile(emit::print_cuda(repack_kernel(DType::u16)).text, "repack").image,
               testing::ContainsRegex("st.global.v4.[ub]32"));
 }
 

@@ -1,0 +1,93 @@
+// Tile sides of attention for each kind of device.
+#include <wavekiln/device.h>
+#include <wavekiln/tune.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "ops/attention/problem.h"
+#include "support/math.h"
+
+namespace wavekiln::ops {
+namespace {
+
+/// Whether wgmma will multiply.
+bool is_hopper(const AttentionProblem& problem, const DeviceInfo& device) {
+  return device.architecture == "sm_90" && size_of(problem.q.dtype()) == 2 &&
+         std::max(problem.q.shape()[2], problem.v.shape()[2]) <= 256;
+}
+
+AttentionSchedule usual_tiles(const AttentionProblem& problem, const DeviceInfo& device) {
+  const std::uint64_t rows = problem.q.shape()[1];
+  const std::uint64_t width =
+      std::max({problem.q.shape()[2], problem.v.shape()[2], std::uint64_t{16}});
+  const auto covering = [](std::uint64_t length, std::uint64_t least, std::uint64_t most) {
+    return static_cast<std::uint32_t>(
+        std::bit_ceil(std::clamp(length, least, std::bit_floor(std::max(most, least)))));
+  };
+  if (is_hopper(problem, device)) {
+    // Registers hold the sums, the scores and the last weights; and any mask or cleared values too.
+    const bool crowded = width > 128 || problem.mask || problem.key_lengths;
+    const std::uint32_t queries = rows <= 64 ? 64 : 128;
+    return {.queries = queries, .keys = crowded ? 64U : 128U, .overlapped = true};
+  }
+  if (device.kind == DeviceKind::cpu)
+    return {covering(rows, 1, 256), covering(problem.k.shape()[1], 16, 128)};
+  const std::uint64_t sums =
+      (device.is_gpu() ? 32768 : 4096) / std::max<std::size_t>(size_of(problem.q.dtype()), 4);
+  const std::uint32_t queries = covering(
+      rows, std::min<std::uint64_t>(16, std::bit_floor(std::max<std::uint64_t>(sums / width, 1))),
+      std::min<std::uint64_t>(sums / width, 64));
+  return {queries, covering(sums / width, 16, device.is_gpu() ? 64 : 16)};
+}
+
+/// Fills in how the work is shared out.
+AttentionSchedule shared_out(AttentionSchedule schedule, const AttentionProblem& problem,
+                             const DeviceInfo& device) {
+  constexpr std::uint64_t fewest_steps = 4;
+  const std::uint64_t units = device.compute_units != 0 ? device.compute_units
+                              : device.is_gpu()         ? 64
+                                                        : 1;
+  const std::uint64_t down = ceil_div(problem.q.shape()[1], schedule.queries);
+  const std::uint64_t tiles = problem.q.shape()[0] * down;
+  const std::uint64_t steps = ceil_div(problem.k.shape()[1], schedule.keys);
+  schedule.parts = static_cast<std::uint32_t>(
+      std::max<std::uint64_t>(std::min(units / tiles, steps / fewest_steps), 1));
+  schedule.paired = problem.causal && down > 1 && tiles > units;
+  return schedule;
+}
+
+}  // namespace
+
+void attend(const AttentionProblem& problem) {
+  const Device device = problem.q.device();
+  const DeviceInfo& info = device.info();
+  const AttentionSchedule usual = shared_out(usual_tiles(problem, info), problem, info);
+  const auto others = [&] {
+    std::vector<Schedule> found;
+    const std::uint32_t step = is_hopper(problem, info) ? 64 : usual.queries;
+    for (const std::uint32_t queries : {usual.queries - step / (is_hopper(problem, info) ? 1 : 2),
+                                        usual.queries, usual.queries + step}) {
+      for (const std::uint32_t keys :
+           {usual.keys / 2, usual.keys, usual.keys / 2 * 3, usual.keys * 2}) {
+        if (queries == 0 || (queries == usual.queries && keys == usual.keys)) continue;
+        found.push_back({queries, keys, shared_out({queries, keys}, problem, info).parts});
+      }
+    }
+    if (usual.parts > 1) found.push_back({usual.queries, usual.keys, usual.parts / 2});
+    found.push_back({usual.queries, usual.keys, usual.parts * 2});
+    return found;
+  };
+  run_tuned(device, "attention",
+            {problem.q.dtype(), problem.q.shape(), problem.v.shape(),
+             problem.causal ? "causal" : "full", problem.mask ? "masked" : "open"},
+            {usual.queries, usual.keys, usual.parts}, others, [&](const Schedule& chosen) {
+              AttentionSchedule schedule = shared_out(
+                  {.queries = chosen[0], .keys = chosen[1], .overlapped = usual.overlapped},
+                  problem, info);
+              schedule.parts = chosen[2];
+              launch_attention(problem, schedule);
+            });
+}
+
+}  // namespace wavekiln::ops

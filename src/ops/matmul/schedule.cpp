@@ -1,0 +1,158 @@
+// Which kernel multiplies, with which tiles, and in what layout it wants its factors.
+#include <wavekiln/tune.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "ops/cublas_provider.h"
+#include "ops/matmul/product.h"
+#include "ops/operands.h"
+#include "support/math.h"
+#include "support/matrix_layout.h"
+
+namespace wavekiln::ops {
+namespace {
+
+bool is_column_major(const Tensor& tensor) {
+  return matrix_layout(tensor).value_or(MatrixLayout{}).column_major;
+}
+
+/// A power of two that covers `length`, within bounds.
+std::uint32_t side_for(std::uint64_t length, std::uint32_t least, std::uint32_t most) {
+  return static_cast<std::uint32_t>(std::bit_ceil(std::clamp<std::uint64_t>(length, least, most)));
+}
+
+/// Readies a product with one row or column: its matrix row-major, and its vector without gaps.
+ProductForm arrange_vector(Product& product) {
+  const bool both = product.rows() == 1 && product.cols() == 1;
+  if (!both && is_column_major(product.cols() == 1 ? product.a : product.b))
+    product = product.transposed();
+  if (product.cols() != 1) {
+    if (is_column_major(product.a)) product.a = product.a.contiguous();
+    return ProductForm::vector_left;
+  }
+  if (is_column_major(product.b.transposed())) product.b = product.b.contiguous();
+  return ProductForm::vector_right;
+}
+
+/// Tensor cores read factors as they lie in memory, and NVIDIA's take all but those of 16 bits only
+/// with the inner axis along their rows. A copy costs far less than going without them.
+void arrange_tiles(Product& product, const DeviceInfo& device) {
+  if (is_column_major(product.c)) product = product.transposed();
+  if (!device.features.tensor_cores) return;
+  const bool along_rows =
+      device.backend == "cuda" && (product.tf32 || size_of(product.factors) == 1);
+  const auto arranged = [&](const Tensor& factor, bool is_left) {
+    const bool turned = along_rows ? !is_left : is_column_major(factor);
+    const Tensor rows = turned ? factor.transposed() : factor;
+    if (factor.dtype() == product.factors && !is_column_major(rows)) return factor;
+    const Tensor copied = cast(rows, product.factors);
+    return turned ? copied.transposed() : copied;
+  };
+  product.a = arranged(product.a, /*is_left=*/true);
+  product.b = arranged(product.b, /*is_left=*/false);
+}
+
+ProductSchedule usual_tiles(const Product& product, ProductForm form, const DeviceInfo& device) {
+  if (form == ProductForm::tiles) {
+    const auto [m, n, k] = mma_schedule(
+        device, product.factors,
+        {product.rows(), product.cols(), product.depth(), product.batches(), product.tf32});
+    return {form, m, n, k};
+  }
+  // A GPU's thread has a few accesses of 16 bytes in flight. A CPU wants long runs of memory.
+  const bool cpu = device.kind == DeviceKind::cpu;
+  const std::uint32_t elements = cpu ? 32768 : device.is_gpu() ? 8192 : 1024;
+  if (form == ProductForm::vector_right) {
+    const std::uint32_t k = side_for(product.depth(), 32, elements / 8);
+    return {form, side_for(product.rows(), 1, elements / k), 1, k};
+  }
+  const std::uint32_t n = side_for(product.cols(), 16, cpu ? 2048 : 256);
+  return {form, 1, n, side_for(product.depth(), 16, elements / n < 16 ? 16 : elements / n)};
+}
+
+/// Enough parts of the inner axis to keep the device busy, if each still has a fair number of
+/// steps.
+std::uint32_t usual_parts(const Product& product, const ProductSchedule& tile,
+                          const DeviceInfo& device) {
+  constexpr std::uint64_t fewest_steps = 8;
+  std::uint64_t room = device.compute_units != 0 ? device.compute_units : device.is_gpu() ? 64 : 1;
+  if (tile.form != ProductForm::tiles && device.is_gpu()) room *= 8;
+  const std::uint64_t tiles =
+      product.batches() * ceil_div(product.rows(), tile.m) * ceil_div(product.cols(), tile.n);
+  return static_cast<std::uint32_t>(std::max<std::uint64_t>(
+      std::min(room / tiles, ceil_div(product.depth(), tile.k) / fewest_steps), 1));
+}
+
+/// The usual schedule's neighbours.
+std::vector<Schedule> other_schedules(const Product& product, const ProductSchedule& usual,
+                                      bool parts_are_free, const DeviceInfo& device) {
+  std::vector<Schedule> others;
+  const auto offer = [&](std::uint32_t m, std::uint32_t n, std::uint32_t k, std::uint32_t parts) {
+    // A side of 1 belongs to the form, and one beyond the problem only wastes work.
+    const auto suits = [](std::uint32_t side, std::uint32_t was, std::uint64_t length) {
+      return side == was || (was != 1 && side >= 4 && (side < was || was < length));
+    };
+    if (!suits(m, usual.m, product.rows()) || !suits(n, usual.n, product.cols()) ||
+        !suits(k, usual.k, product.depth()) || (device.is_gpu() && m * n > 128 * 256) ||
+        (parts != usual.parts && parts > ceil_div(product.depth(), k))) {
+      return;
+    }
+    const Schedule schedule{m, n, k, parts};
+    if (schedule != Schedule{usual.m, usual.n, usual.k, usual.parts} &&
+        std::ranges::count(others, schedule) == 0)
+      others.push_back(schedule);
+  };
+  for (const std::uint32_t m : {usual.m / 2, usual.m, usual.m * 2}) {
+    for (const std::uint32_t n : {usual.n / 2, usual.n, usual.n * 2})
+      offer(m, n, usual.k, usual.parts);
+  }
+  if (usual.form == ProductForm::tiles) {
+    for (const std::uint32_t eighths : {6, 7, 10, 12})
+      offer(usual.m, round_up(usual.n * eighths / 8, 16), usual.k, usual.parts);
+  }
+  for (const std::uint32_t k : {usual.k / 2, usual.k * 2}) offer(usual.m, usual.n, k, usual.parts);
+  for (const std::uint32_t parts : {1U, (usual.parts + 1) / 2, usual.parts * 2, usual.parts * 4}) {
+    if (parts_are_free) offer(usual.m, usual.n, usual.k, parts);
+  }
+  return others;
+}
+
+}  // namespace
+
+void multiply(Product product, std::uint32_t parts) {
+  const Device device = product.c.device();
+  const DeviceInfo& info = device.info();
+  ProductForm form = ProductForm::tiles;
+  if (product.rows() == 1 || product.cols() == 1) {
+    form = arrange_vector(product);
+  } else {
+    arrange_tiles(product, info);
+  }
+  ProductSchedule usual = usual_tiles(product, form, info);
+  usual.parts = parts != 0 ? parts : usual_parts(product, usual, info);
+  run_tuned(
+      device, "matmul",
+      {product.factors, product.tf32 ? "tf32" : "full", product.c.dtype(), product.c.shape(),
+       product.depth(), is_column_major(product.a) ? "t" : "n",
+       is_column_major(product.b) ? "t" : "n", product.fuses() ? "fused" : "plain", parts},
+      {usual.m, usual.n, usual.k, usual.parts},
+      [&] { return other_schedules(product, usual, parts == 0, info); },
+      [&](const Schedule& chosen) {
+        launch_product(product, {form, chosen[0], chosen[1], chosen[2], chosen[3]});
+      });
+}
+
+void multiply_elsewhere(const Product& product) {
+  const DType sum = sum_type(product.factors);
+  const DType type = product.c.dtype();
+  const bool direct =
+      !product.fuses() && product.c.is_contiguous() &&
+      (type == sum || (type == product.factors && size_of(type) == 2 && is_float(type)));
+  const Tensor sums = direct ? product.c : product.c.device().empty(sum, product.c.shape());
+  multiply_with_cublas(converted(product.a, product.factors), converted(product.b, product.factors),
+                       sums, product.tf32);
+  if (!direct) finish_product(product, sums);
+}
+
+}  // namespace wavekiln::ops
