@@ -52,8 +52,8 @@ SharedAxis take_roomy_axis(SharedAxes& axes) {
 }
 
 /// With the columns chosen: takes the rows from the outer axes, to suit a transposed operand.
-void choose_rows(Planes& planes, std::size_t operands) {
-  for (std::size_t i = 0; i < operands; ++i) {
+void choose_rows(Planes& planes) {
+  for (std::size_t i = 0; i < most_operands; ++i) {
     if (planes.cols.strides[i] <= 1) continue;
     if (const std::optional<SharedAxis> unit = take_unit_axis(planes.outer, i)) {
       planes.rows = *unit;
@@ -209,7 +209,7 @@ void for_planes(std::string_view operation, SharedAxes axes, const PlaneWork& wo
   const auto arrange = [](SharedAxes part) {
     Planes planes{.outer = part};
     if (!part.empty()) planes.cols = take_axis(planes.outer, 0);
-    choose_rows(planes, most_operands);
+    choose_rows(planes);
     for (std::size_t i = 0; i < most_operands; ++i) {
       if (planes.cols.strides[i] == 0 || fits_matrix(planes, i)) continue;
       const SharedAxis column = take_roomy_axis(part);
@@ -221,7 +221,7 @@ void for_planes(std::string_view operation, SharedAxes axes, const PlaneWork& wo
 }
 
 void for_line_planes(std::string_view operation, SharedAxes axes, const SharedAxis& along,
-                     std::size_t inputs, const PlaneWork& work) {
+                     const OperandSet& whole, const PlaneWork& work) {
   const auto arrange = [&](SharedAxes part) {
     Planes planes{.cols = along, .outer = part};
     const std::optional<SharedAxis> unit =
@@ -230,10 +230,10 @@ void for_line_planes(std::string_view operation, SharedAxes axes, const SharedAx
       planes.rows = std::exchange(planes.cols, *unit);
       planes.down = true;
     } else {
-      choose_rows(planes, inputs);
+      choose_rows(planes);
     }
-    for (std::size_t i = 0; i < inputs; ++i) {
-      if (!fits_matrix(planes, i)) return single_columns(std::move(part), along);
+    for (std::size_t i = 0; i < most_operands; ++i) {
+      if (whole[i] && !fits_matrix(planes, i)) return single_columns(std::move(part), along);
     }
     return planes;
   };

@@ -60,6 +60,7 @@ struct Planes {
   /// From one row, and from one column, to the next.
   [[nodiscard]] Vec2u strides(std::size_t operand) const;
 };
+using OperandSet = std::array<bool, most_operands>;
 using PlaneWork = std::function<void(const Planes&)>;
 
 // Each of these calls `work` once, unless there are too many elements or axes for one launch. The
@@ -67,10 +68,10 @@ using PlaneWork = std::function<void(const Planes&)>;
 
 /// Planes that a `Matrix` takes, but for an operand whose stride along the columns is 0.
 void for_planes(std::string_view operation, SharedAxes axes, const PlaneWork& work);
-/// Planes that a `Matrix` takes, each with the whole of the axis `along`. The operands from
-/// `inputs` on need only fit once they are cut down to one step along it.
+/// Planes that a `Matrix` takes, each with the whole of the axis `along`. Only the operands
+/// marked in `whole` need fit: the others are missing, or are cut down to one step along it.
 void for_line_planes(std::string_view operation, SharedAxes axes, const SharedAxis& along,
-                     std::size_t inputs, const PlaneWork& work);
+                     const OperandSet& whole, const PlaneWork& work);
 /// Planes with any strides, whose rows are the whole of the axis `along`.
 void for_strided_planes(std::string_view operation, SharedAxes axes, const SharedAxis& along,
                         const PlaneWork& work);

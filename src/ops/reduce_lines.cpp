@@ -224,7 +224,7 @@ void launch_passes(const ReduceWork& work, const Tensor& out, const Planes& plan
 
 void reduce_lines(const ReduceWork& work, SharedAxes kept, const SharedAxis& along,
                   const Tensor& out) {
-  for_line_planes(work.operation, std::move(kept), along, 2,
+  for_line_planes(work.operation, std::move(kept), along, {true, work.b != nullptr},
                   [&](const Planes& planes) { launch_passes(work, out, planes); });
 }
 

@@ -221,7 +221,8 @@ void launch_passes(const RescaleWork& work, const Tensor& out, const Planes& pla
 void rescale_lines(const RescaleWork& work, const Tensor& out) {
   SharedAxes kept = shared_axes(out.shape(), {&work.a, work.residual, &out, work.residual_out});
   const SharedAxis along = kept.empty() ? SharedAxis{} : take_axis(kept, work.axis);
-  for_line_planes(work.operation, std::move(kept), along, most_operands, [&](const Planes& planes) {
+  const OperandSet given{true, work.residual != nullptr, true, work.residual_out != nullptr};
+  for_line_planes(work.operation, std::move(kept), along, given, [&](const Planes& planes) {
     out.dtype() == DType::f64 ? launch_passes<double>(work, out, planes)
                               : launch_passes<float>(work, out, planes);
   });

@@ -4,34 +4,24 @@
 #include <algorithm>
 #include <limits>
 
+#include "passes/trip_slice.h"
+
 namespace wavekiln::runtime {
 
 using namespace ir;
 
 std::optional<TripCount> TripCount::of(const Module& module) {
+  const std::optional<ValueMap<bool>> needed = passes::find_trip_slice(module);
+  if (!needed) return std::nullopt;
   const std::vector<Inst>& body = module.body.body;
   const auto distribute = std::ranges::find(body, Op::distribute, &Inst::op);
-
-  ValueMap<bool> needed;
-  for (auto inst = std::make_reverse_iterator(distribute + 1); inst != body.rend(); ++inst) {
-    const bool feeds = std::ranges::any_of(inst->results, [&](ValueId v) { return needed.get(v); });
-    if (!feeds && inst->op != Op::distribute) continue;
-    if (feeds) {
-      // Float arithmetic may round another way on the device.
-      const Type& type = module.type(inst->result());
-      const bool computable = inst->op == Op::constant || is_elementwise(inst->op);
-      if (!computable || type.kind != TypeKind::scalar || is_float(type.scalar))
-        return std::nullopt;
-    }
-    for (const ValueId operand : inst->operands) needed[operand] = true;
-  }
 
   TripCount count;
   ValueMap<std::size_t> numbers;
   std::size_t next = 0;
   for (const Param& param : module.params) numbers[param.value] = next++;
   for (const Inst& inst : std::span(body.begin(), distribute)) {
-    if (inst.results.empty() || !needed.get(inst.result())) continue;
+    if (inst.results.empty() || !needed->get(inst.result())) continue;
     Step step{.op = inst.op, .result = module.type(inst.result()).scalar};
     for (std::size_t i = 0; i < inst.operands.size(); ++i) {
       step.inputs[i] = numbers.get(inst.operands[i]);

@@ -4,6 +4,7 @@
 
 #include "ir/rewrite.h"
 #include "passes/texels.h"
+#include "passes/trip_slice.h"
 #include "support/error.h"
 #include "support/host.h"
 #include "tile/generic/lower.h"
@@ -81,7 +82,10 @@ LoweredKernel lower(ir::Module module, const DeviceInfo& device, bool hopper_til
   to_surfaces_and_textures(module, kernel);
   kernel.persistent =
       module.level == ir::Level::tile && hopper_tiles && tile::lower_hopper(module, device);
-  if (module.level == ir::Level::tile) tile::lower_generic(module, device);
+  if (module.level == ir::Level::tile) {
+    // The runtime launches a block for each trip if it can count them.
+    tile::lower_generic(module, device, passes::find_trip_slice(module).has_value());
+  }
   const std::string name = module.name;
   kernel.source = emit::print_cuda(std::move(module));
   if (kernel.source.dynamic_shared_bytes > device.max_shared_bytes) {

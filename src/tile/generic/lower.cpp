@@ -33,10 +33,10 @@ std::uint32_t threads_for(const ir::Module& module, const DeviceInfo& device) {
 
 }  // namespace
 
-void lower_generic(ir::Module& module, const DeviceInfo& device) {
+void lower_generic(ir::Module& module, const DeviceInfo& device, bool group_per_trip) {
   passes::widen_float8_factors(module, DType::f32);
   prefetch_loads(module);
-  ThreadLowering(module, device, threads_for(module, device)).run();
+  ThreadLowering(module, device, threads_for(module, device)).run(group_per_trip);
   ir::verify(module);
   passes::simplify(module);
 }

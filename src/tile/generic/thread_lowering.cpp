@@ -1,6 +1,7 @@
 // Control flow, maps and generated tiles: all that needs no data from other threads.
 #include "tile/generic/thread_lowering.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "support/error.h"
@@ -48,7 +49,8 @@ Values trip_indices(Builder& builder, ValueId trip, const Values& counts, std::u
 ThreadLowering::ThreadLowering(Module& module, const DeviceInfo& device, std::uint32_t threads)
     : module_(module), device_(device), threads_(threads), builder_(module, module.body) {}
 
-void ThreadLowering::run() {
+void ThreadLowering::run(bool group_per_trip) {
+  group_per_trip_ = group_per_trip;
   layouts_ =
       plan_layouts(module_, threads_, [&](const Inst& mma) { return accumulator_layout(mma); });
   ValueMap<bool> used;
@@ -126,19 +128,35 @@ void ThreadLowering::lower_construct(const Inst& inst,
 
 void ThreadLowering::lower_distribute(const Inst& inst) {
   const Values counts = scalars_(inst.operands);
+  const auto has_one = [&](std::size_t axis) {
+    return std::ranges::any_of(source_.body, [&](const Inst& other) {
+      return other.op == Op::constant && other.result() == inst.operands[axis] &&
+             other.immediates[0] == 1;
+    });
+  };
+  const ValueId group = builder_.builtin(Builtin::group_id);
   const Label label = module_.new_label();
   scalars_.bind(inst.label, label);
   std::vector<Region> body;
   body.push_back(builder_.region({&u32_type, 1}, [&](const Values& trip) {
-    scalars_.bind(inst.regions[0].params,
-                  trip_indices(builder_, trip[0], counts, multiplies_ ? 8 : 1));
+    const ValueId number = group_per_trip_ ? group : trip[0];
+    // So that the trip's number need not be divided by the size of a single batch.
+    if (has_one(0) && !multiplies_) {
+      const ValueId row = builder_.op(Op::divide, {number, counts[2]});
+      const ValueId col = builder_.subtract(number, builder_.multiply(row, counts[2]));
+      scalars_.bind(inst.regions[0].params,
+                    Values{builder_.u32(0), row, has_one(2) ? builder_.u32(0) : col});
+    } else {
+      scalars_.bind(inst.regions[0].params,
+                    trip_indices(builder_, number, counts, multiplies_ ? 8 : 1));
+    }
     lower_region(inst.regions[0]);
   }));
   const ValueId trips = builder_.multiply(counts[0], builder_.multiply(counts[1], counts[2]));
-  builder_.construct(
-      Op::for_, label,
-      {builder_.builtin(Builtin::group_id), trips, builder_.builtin(Builtin::group_count)}, {},
-      std::move(body), {0});
+  builder_.construct(Op::for_, label,
+                     group_per_trip_ ? Values{builder_.u32(0), builder_.u32(1), builder_.u32(1)}
+                                     : Values{group, trips, builder_.builtin(Builtin::group_count)},
+                     {}, std::move(body), {0});
 }
 
 void ThreadLowering::lower_map(const Inst& inst) {

@@ -41,7 +41,8 @@ class ThreadLowering {
   ThreadLowering& operator=(const ThreadLowering&) = delete;
   virtual ~ThreadLowering() = default;
 
-  void run();
+  /// `group_per_trip` is as for `lower_generic`.
+  void run(bool group_per_trip = false);
 
  protected:
   // What another lowering may replace.
@@ -125,6 +126,7 @@ class ThreadLowering {
   std::map<DType, Scratch> scratch_;
   ir::ValueMap<bool> needs_own_layout_;  ///< Used as more than a factor of an mma.
   bool multiplies_ = false;
+  bool group_per_trip_ = false;
 };
 
 }  // namespace wavekiln::tile
