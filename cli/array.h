@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <map>
 #include <vector>
 
 namespace wavekiln::cli {
@@ -37,6 +38,9 @@ struct Array {
         type, [&]<class T>(std::type_identity<T>) { return static_cast<double>(get<T>(index)); });
   }
 };
+
+/// By the name of their option.
+using NamedArrays = std::map<std::string_view, Array>;
 
 /// The bytes that such an array takes. Throws if they cannot be counted in 63 bits.
 std::uint64_t bytes_for(DType type, const Shape& shape);

@@ -62,6 +62,7 @@ struct BenchOptions {
   std::vector<std::string> cases;
   std::string device;
   bool json = false;
+  bool ask_peer = false;
 };
 void bench(const BenchOptions& options);
 

@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/job.h"
 #include "cli/json.h"
+#include "cli/npy.h"
 #include "cli/options.h"
 #include "cli/shader_data.h"
 #include "cli/shader_options.h"
@@ -59,16 +60,47 @@ const Target& find_target(std::string_view name) {
        join(built, ", "));
 }
 
-std::vector<Shape> input_shapes(const Operation& operation, const std::vector<std::string>& given) {
-  if (given.empty()) return operation.shapes(parse_shape(operation.sizes.processor)).inputs;
-  if (given.size() > operation.input_count) {
-    wrong_usage("{} takes at most {} --shape, not {}", operation.name, operation.input_count,
+/// No operation's name looks like a file's, and no shape.
+bool names_a_file(std::string_view word) {
+  return word == "-" || word.find_first_of("./\\") != std::string_view::npos;
+}
+
+/// All that the choice of code depends on.
+struct Outline {
+  DType type;
+  Shape shape;
+};
+
+DType type_for(Role role, const CompileOptions& options) {
+  const DType asked = options.type.empty() ? DType::f32 : parse_type(options.type);
+  return type_under(role, asked).value_or(usual_type(role));
+}
+
+std::vector<Outline> input_outlines(const Operation& operation, const Arguments& arguments,
+                                    const CompileOptions& options) {
+  const std::vector<std::string>& given = options.shapes;
+  if (given.size() > operation.inputs.size()) {
+    wrong_usage("{} takes at most {} --shape, not {}", operation.name, operation.inputs.size(),
                 given.size());
   }
-  std::vector<Shape> shapes;
-  for (const std::string& shape : given) shapes.push_back(parse_shape(shape));
-  shapes.resize(operation.input_count, operation.shape_beside(shapes.front()));
-  return shapes;
+  const Shape first = parse_shape(given.empty() ? operation.usual_shape : given.front());
+  std::vector<Outline> outlines;
+  for (std::size_t i = 0; i < operation.inputs.size(); ++i) {
+    const bool is_like_first = i == 0 || operation.shape_beside == nullptr;
+    outlines.push_back({type_for(operation.inputs[i].role, options),
+                        i < given.size() ? parse_shape(given[i])
+                        : is_like_first  ? first
+                                         : operation.shape_beside(first, arguments)});
+  }
+  return outlines;
+}
+
+/// An argument that is a tensor is given as its shape, or as its file.
+Outline named_outline(const std::string& value, Role role, const CompileOptions& options) {
+  if (!names_a_file(value)) return {type_for(role, options), parse_shape(value)};
+  const Array array = read_npy(value);
+  if (options.type.empty()) return {array.type, array.shape};
+  return {type_under(role, parse_type(options.type)).value_or(array.type), array.shape};
 }
 
 std::string list_kernels(const std::vector<GeneratedCode>& kernels) {
@@ -125,22 +157,24 @@ void compile_to_spirv(const DeviceWork& work, const CompileOptions& options) {
   if (!options.spirv.description.empty()) print(to_json(chosen), options.spirv.description);
 }
 
-/// No operation's name looks like a file's.
-bool names_a_file(std::string_view word) {
-  return word == "-" || word.find_first_of("./\\") != std::string_view::npos;
-}
-
 DeviceWork operation_work(const CompileOptions& options) {
   const Operation& operation = find_operation(options.operation);
   if (!options.constants.empty() || !options.entry_point.empty()) {
     wrong_usage("--spec and --entry are for shaders");
   }
-  return [&operation, arguments = operation.parse_arguments(options.arguments),
-          type = options.type.empty() ? DType::f32 : parse_type(options.type),
-          shapes = input_shapes(operation, options.shapes)](const Device& device) {
-    std::vector<Tensor> inputs;
-    for (const Shape& shape : shapes) inputs.push_back(device.empty(type, shape));
-    operation.apply(inputs, arguments);
+  const Arguments arguments = operation.parse_arguments(options.arguments);
+  std::map<std::string_view, Outline> named;
+  for (const Option& option : operation.options) {
+    const std::optional<std::string> value = arguments.word(option.name);
+    if (option.kind != Kind::tensor || !value) continue;
+    named.emplace(option.name, named_outline(*value, option.role, options));
+  }
+  return [&operation, arguments, named,
+          inputs = input_outlines(operation, arguments, options)](const Device& device) {
+    Call call{arguments};
+    for (const auto& [type, shape] : inputs) call.inputs.push_back(device.empty(type, shape));
+    for (const auto& [name, is] : named) call.named[name] = device.empty(is.type, is.shape);
+    operation.apply(call);
   };
 }
 

@@ -8,23 +8,32 @@
 namespace wavekiln::cli {
 namespace {
 
-DType common_type(const Job& job) {
-  DType common = job.inputs.front().type;
-  for (const Array& input : job.inputs) common = promote(common, input.type);
-  return common;
+/// An operation would promote such an input anyway, so the device need not have its own type.
+Tensor upload_input(const Device& device, const Job& job, std::size_t index) {
+  const Array& input = job.inputs[index];
+  const auto is_data = [&](std::size_t i) { return job.operation.inputs[i].role == Role::data; };
+  DType common = input.type;
+  for (std::size_t i = 0; i < job.inputs.size(); ++i) {
+    if (is_data(index) && is_data(i)) common = promote(common, job.inputs[i].type);
+  }
+  const bool on_host = !device.info().supports(input.type) && device.info().supports(common);
+  return on_host ? upload(device, convert(input, common)) : upload(device, input);
 }
 
 }  // namespace
 
-Array run_on(const Device& device, const Job& job) {
-  const DType common = common_type(job);
-  std::vector<Tensor> tensors;
-  for (const Array& input : job.inputs) {
-    // The operation would promote the input anyway, so the device need not have its own type.
-    const bool on_host = !device.info().supports(input.type) && device.info().supports(common);
-    tensors.push_back(on_host ? upload(device, convert(input, common)) : upload(device, input));
+Results run_on(const Device& device, const Job& job) {
+  Call call{job.arguments};
+  for (std::size_t i = 0; i < job.inputs.size(); ++i) {
+    call.inputs.push_back(upload_input(device, job, i));
   }
-  return download(job.operation.apply(tensors, job.arguments));
+  for (const auto& [name, array] : job.named) call.named[name] = upload(device, array);
+  Results results{download(job.operation.apply(call))};
+  for (const auto& [name, tensor] : call.named) {
+    if (!job.named.contains(name) && job.arguments.word(name))
+      results.named[name] = download(tensor);
+  }
+  return results;
 }
 
 // Only the work knows every type that it needs, such as i64 for a sum of integers, so each

@@ -3,6 +3,7 @@
 
 #include <wavekiln/device.h>
 
+#include "cli/array.h"
 #include "cli/operations.h"
 
 namespace wavekiln::cli {
@@ -11,10 +12,16 @@ struct Job {
   const Operation& operation;
   Arguments arguments;
   std::vector<Array> inputs;
+  NamedArrays named;
+};
+
+struct Results {
+  Array main;
+  NamedArrays named;  ///< Those that an argument asks for.
 };
 
 /// Throws `unsupported` if the device lacks a type that the operation computes in.
-Array run_on(const Device& device, const Job& job);
+Results run_on(const Device& device, const Job& job);
 
 using DeviceWork = std::function<void(const Device&)>;
 

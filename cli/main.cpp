@@ -4,6 +4,7 @@
 #include <csignal>
 #include <sstream>
 
+#include "cli/bench/workloads.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/operations.h"
@@ -12,17 +13,6 @@ namespace wavekiln::cli {
 namespace {
 
 enum ExitStatus : int { done = 0, failed = 1, misused = 2 };
-
-std::string operations_help() {
-  std::string help = "Operations:";
-  for (const Operation& operation : operations()) {
-    help += text("\n  {:<10}{}", operation.name, operation.summary);
-    for (const auto& [name, value] : operation.arguments) {
-      help += text("\n  {:<10}--arg {}=NUMBER (default {})", "", name, value);
-    }
-  }
-  return help;
-}
 
 /// An empty value is most often a shell variable that was not set, not a wish for the default.
 CLI::Option* add_text(CLI::App& command, const std::string& names, std::string& value,
@@ -70,7 +60,8 @@ void add_run_command(CLI::App& app, RunOptions& options) {
   add_text(command, "-o,--output", options.output, "FILE", "The .npy file to write; - is stdout")
       ->required();
   add_text(command, "--dtype", options.type, "TYPE",
-           "Convert the inputs first, to a type such as f32, bf16 or i32");
+           "Convert the data first, to a type such as f32, bf16, f8e4m3 or i32; indices, masks, "
+           "scales and blocks stay as they are");
   add_device(command, options.device);
   command.callback([&] { run(options); });
 }
@@ -124,14 +115,17 @@ void add_bench_command(CLI::App& app, BenchOptions& options) {
   CLI::App& command =
       *app.add_subcommand("bench", "Check operations, then time them beside a vendor's library");
   command
-      .add_option("CASE", options.cases, "OP[:TYPE][:SIZE] (default: all, sized for the device)")
+      .add_option("CASE", options.cases,
+                  "OP[:TYPE][:SIZE][:OPTION]... (default: all, sized for the device)")
       ->type_name("");
   add_device(command, options.device);
   command.add_flag("--json", options.json, "Print JSON");
+  command.add_flag("--ask-peer", options.ask_peer,
+                   "Take turns with a program that reads stdout and answers on stdin");
   command.footer(
-      "Cases look like matmul, matmul:bf16:4096x4096x4096 (MxNxK), add:2^27 or softmax:f16:512x64."
-      "\nA ratio above 1 means that Wavekiln was the faster.\n\nOperations: " +
-      join(operations(), ", ", [](const Operation& operation) { return operation.name; }));
+      "Cases look like matmul, matmul:bf16:4096x4096x4096:transpose_b, add:2^27 or "
+      "softmax:f16:512x64.\nA ratio above 1 means that Wavekiln was the faster.\n\n" +
+      workloads_help());
   command.callback([&] { bench(options); });
 }
 

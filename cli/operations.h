@@ -1,74 +1,57 @@
-// The one table of operations that `run`, `compile` and `bench` work from.
+// The library's operations as the command names them. Each family's are in cli/operations/.
 #pragma once
 
 #include <wavekiln/tensor.h>
 
-#include <functional>
-#include <map>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "cli/array.h"
+#include "cli/arguments.h"
 
 namespace wavekiln::cli {
 
-/// The values of `--arg NAME=VALUE`, by name.
-using Arguments = std::map<std::string, double>;
+/// By the name of their option.
+using NamedTensors = std::map<std::string_view, Tensor>;
 
-/// Takes an element's index in the result, its true value, and the magnitude that scales its
-/// rounding error: for a sum, the sum of its terms' absolute values.
-using Expect = std::function<void(std::size_t index, double value, double magnitude)>;
+/// What an operation is applied to.
+struct Call {
+  const Arguments& arguments;
+  std::vector<Tensor> inputs;
+  NamedTensors named;  ///< The operation adds its further results.
+  std::optional<Tensor> out;
 
-/// What a rate counts.
-struct Work {
-  double amount = 0;
-  std::string_view unit;  ///< "FLOP" or "B"
+  const Tensor& operator[](std::size_t input) const { return inputs[input]; }
+  [[nodiscard]] std::optional<Tensor> tensor(std::string_view name) const {
+    const auto found = named.find(name);
+    return found == named.end() ? std::nullopt : std::optional(found->second);
+  }
 };
 
-/// Sizes that keep each class of device busy for a moment. Commas stand between several.
-struct DefaultSizes {
-  std::string_view large_gpu;
-  std::string_view processor;  ///< A CPU, or a small GPU.
-  std::string_view software;
-  std::string_view simulator;
-};
-
-struct Shapes {
-  std::vector<Shape> inputs;
-  Shape result;
+struct Input {
+  std::string_view name;
+  Role role = Role::data;
 };
 
 struct Operation {
   std::string_view name;
+  std::vector<Input> inputs;
   std::string_view summary;
-  std::size_t input_count = 1;
-  Arguments arguments;  ///< Those it takes, with their defaults.
-  /// May change its inputs.
-  Tensor (*apply)(std::span<const Tensor> inputs, const Arguments& arguments);
+  std::vector<Option> options;
+  /// May change the inputs.
+  Tensor (*apply)(Call& call);
 
-  /// A shape that fits as a later input, beside `first`.
-  Shape (*shape_beside)(const Shape& first) = [](const Shape& first) { return first; };
-  /// The shapes in a problem of this size. Throws `UsageError` for a size that it cannot take.
-  Shapes (*shapes)(const Shape& size);
-  DefaultSizes sizes;
-  /// GPUs run it on matrix units, which want 16-bit floats.
-  bool uses_matrix_units = false;
+  /// For `compile`: a shape for the first input, and one that fits the others beside a first.
+  std::string_view usual_shape = "2048x4096";
+  Shape (*shape_beside)(const Shape& first, const Arguments& arguments) = nullptr;
 
-  // These two need only take inputs of the shapes that `shapes` gives.
-  Work (*work)(std::span<const Array> inputs);
-  /// Computes the result, or a sample of it, in float64.
-  void (*reference)(std::span<const Array> inputs, const Arguments& arguments,
-                    const Expect& expect);
-
-  /// The defaults, overridden by each "NAME=VALUE".
-  [[nodiscard]] Arguments parse_arguments(const std::vector<std::string>& assignments) const;
+  [[nodiscard]] Arguments parse_arguments(const std::vector<std::string>& assignments) const {
+    return {name, options, assignments};
+  }
 };
 
 const std::vector<Operation>& operations();
 
 /// Throws `UsageError` for an unknown name.
 const Operation& find_operation(std::string_view name);
+
+/// Every operation with its inputs and arguments.
+std::string operations_help();
 
 }  // namespace wavekiln::cli

@@ -1,4 +1,5 @@
 // `wavekiln run`: an operation from .npy files to a .npy file.
+#include <algorithm>
 #include <optional>
 
 #include "cli/commands.h"
@@ -9,27 +10,55 @@
 #include "support/file.h"
 
 namespace wavekiln::cli {
+namespace {
+
+void check_outputs(const Job& job, const std::string& output) {
+  std::vector<std::string> paths{output};
+  for (const Option& option : job.operation.options) {
+    const std::optional<std::string> path = job.arguments.word(option.name);
+    if (option.kind != Kind::result || !path) continue;
+    if (*path == output) wrong_usage("{} and the result need a file each", option.name);
+    paths.push_back(*path);
+  }
+  if (std::ranges::any_of(paths, leads_to_terminal)) {
+    wrong_usage("a .npy file is binary and stdout is a terminal; give -o a file");
+  }
+}
+
+Array read_as(const std::string& path, Role role, std::optional<DType> asked) {
+  Array array = read_npy(path);
+  const std::optional<DType> type = asked ? type_under(role, *asked) : std::nullopt;
+  if (!type || type == array.type) return array;
+  return about(path, [&] { return convert(array, *type); });
+}
+
+}  // namespace
 
 void run(const RunOptions& options) {
   const Operation& operation = find_operation(options.operation);
-  if (options.inputs.size() != operation.input_count) {
-    wrong_usage("{} takes {} input {}, not {}", operation.name, operation.input_count,
-                operation.input_count == 1 ? "file" : "files", options.inputs.size());
+  const std::size_t count = operation.inputs.size();
+  if (options.inputs.size() != count) {
+    wrong_usage("{} takes {} input {}, not {}", operation.name, count,
+                count == 1 ? "file" : "files", options.inputs.size());
   }
-  Job job{operation, operation.parse_arguments(options.arguments), {}};
+  Job job{operation, operation.parse_arguments(options.arguments)};
   std::optional<DType> type;
   if (!options.type.empty()) type = parse_type(options.type);
-  if (leads_to_terminal(options.output)) {
-    wrong_usage("a .npy file is binary and stdout is a terminal; give -o a file");
-  }
+  check_outputs(job, options.output);
 
-  for (const std::string& path : options.inputs) {
-    Array& input = job.inputs.emplace_back(read_npy(path));
-    if (type && type != input.type) input = about(path, [&] { return convert(input, *type); });
+  for (std::size_t i = 0; i < count; ++i) {
+    job.inputs.push_back(read_as(options.inputs[i], operation.inputs[i].role, type));
   }
-  Array result;
-  on_chosen_device(options.device, [&](const Device& device) { result = run_on(device, job); });
-  write_npy(options.output, result);
+  for (const Option& option : operation.options) {
+    const std::optional<std::string> path = job.arguments.word(option.name);
+    if (option.kind == Kind::tensor && path) {
+      job.named[option.name] = read_as(*path, option.role, type);
+    }
+  }
+  Results results;
+  on_chosen_device(options.device, [&](const Device& device) { results = run_on(device, job); });
+  for (const auto& [name, array] : results.named) write_npy(*job.arguments.word(name), array);
+  write_npy(options.output, results.main);
 }
 
 }  // namespace wavekiln::cli

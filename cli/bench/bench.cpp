@@ -1,9 +1,12 @@
 // `wavekiln bench`: checks each case, times it beside its peer, and prints the table.
+#include <wavekiln/queue.h>
+
 #include <array>
 #include <set>
 
 #include "cli/bench/cases.h"
 #include "cli/bench/check.h"
+#include "cli/bench/resident.h"
 #include "cli/bench/timing.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -19,24 +22,22 @@ namespace {
 class Wavekiln final : public Contender {
  public:
   Wavekiln(const Problem& problem, const Device& device)
-      : operation_(problem.operation), device_(device) {
-    for (const Array& input : problem.inputs) inputs_.push_back(upload(device, input));
-  }
+      : problem_(problem), device_(device), resident_(problem, device) {}
 
   [[nodiscard]] std::string name() const override { return "Wavekiln"; }
-  Array first_result() override { return download(call()); }
-  double time(unsigned calls) override {
+  std::optional<Array> first_result() override { return download(resident_.call()); }
+  double time(unsigned laps) override {
+    if (problem_.lap.calls > 1 && !graph_) graph_.emplace(device_, [&] { resident_.lap(); });
     return device_.time([&] {
-      for (unsigned i = 0; i < calls; ++i) call();
+      for (unsigned i = 0; i < laps; ++i) graph_ ? graph_->launch() : resident_.lap();
     });
   }
 
  private:
-  Tensor call() { return operation_.apply(inputs_, operation_.arguments); }
-
-  const Operation& operation_;
+  const Problem& problem_;
   Device device_;
-  std::vector<Tensor> inputs_;
+  ResidentProblem resident_;
+  std::optional<Graph> graph_;
 };
 
 bool computes_on_host(const DeviceInfo& device) {
@@ -55,8 +56,8 @@ std::unique_ptr<Contender> find_peer(const Problem& problem, const DeviceInfo& d
 
 /// The system would grant the memory and end the process once it was touched.
 void require_host_memory(const Case& of) {
-  const Shapes shapes = of.operation->shapes(of.size);
-  auto needed = static_cast<double>(bytes_for(of.type, shapes.result));
+  const Shapes shapes = of.shapes();
+  auto needed = static_cast<double>(bytes_for(of.result_type(), shapes.result));
   for (const Shape& shape : shapes.inputs) needed += static_cast<double>(bytes_for(of.type, shape));
   // Each array is here, on a device that may use the host's memory, and at the peer.
   needed *= 3;
@@ -69,7 +70,7 @@ void require_host_memory(const Case& of) {
 
 class Bench {
  public:
-  explicit Bench(const Device& device) : device_(device) {}
+  Bench(const Device& device, bool ask_peer) : device_(device), ask_peer_(ask_peer) {}
 
   /// A case that fails does not keep the others from running.
   Outcome outcome_of(const Case& of) {
@@ -87,24 +88,26 @@ class Bench {
     require_host_memory(of);
     const Problem problem = random_problem(of);
     Wavekiln ours(problem, device_);
-    check_result(problem, ours.first_result());
+    check_result(problem, *ours.first_result());
     const std::unique_ptr<Contender> peer = checked_peer(problem);
 
     std::vector<Contender*> contenders{&ours};
     if (peer) contenders.push_back(peer.get());
     const std::vector<double> seconds =
         time_in_turns(contenders, computes_on_host(device_.info()), of.name());
-    Outcome outcome{
-        .name = of.name(), .work = of.operation->work(problem.inputs), .seconds = seconds[0]};
-    if (peer) outcome.peer = {peer->name(), seconds[1]};
+    Outcome outcome{.name = of.name(),
+                    .work = of.workload->work(problem),
+                    .seconds = seconds[0] / of.lap.calls};
+    if (peer) outcome.peer = {peer->name(), seconds[1] / of.lap.calls};
     return outcome;
   }
 
   /// A peer that is missing or wrong costs only the ratio.
   std::unique_ptr<Contender> checked_peer(const Problem& problem) {
+    if (auto outside = ask_peer_ ? outside_peer(problem) : nullptr) return outside;
     try {
       std::unique_ptr<Contender> peer = find_peer(problem, device_.info());
-      if (peer) about(peer->name(), [&] { check_result(problem, peer->first_result()); });
+      if (peer) about(peer->name(), [&] { check_result(problem, *peer->first_result()); });
       return peer;
     } catch (const Error& error) {
       if (told_.insert(error.what()).second) tell(text("timing with no peer: {}", error.what()));
@@ -113,6 +116,7 @@ class Bench {
   }
 
   Device device_;
+  bool ask_peer_;
   std::set<std::string> told_;
 };
 
@@ -124,39 +128,51 @@ std::string with_prefix(double value, std::string_view unit) {
   return text("{:.{}f} {}{}", value, value < 9.995 ? 2 : 1, prefixes[prefix], unit);
 }
 
-std::string table_row(const std::array<std::string, 6>& cells) {
-  std::string row = text("{:<28}{:>10}{:>15}{:>11}{:>8}  {}", cells[0], cells[1], cells[2],
-                         cells[3], cells[4], cells[5]);
-  return row.erase(row.find_last_not_of(' ') + 1) + "\n";
-}
+class Table {
+ public:
+  explicit Table(const std::vector<Case>& cases) {
+    for (const Case& one : cases) name_width_ = std::max(name_width_, one.name().size());
+  }
 
-std::string table_row(const Outcome& outcome) {
-  if (!outcome.error.empty()) return table_row({outcome.name, "failed", "", "", "", ""});
-  const std::optional<PeerTime>& peer = outcome.peer;
-  return table_row(
-      {outcome.name, with_prefix(outcome.seconds, "s"),
-       with_prefix(outcome.work.amount / outcome.seconds, text("{}/s", outcome.work.unit)),
-       peer ? with_prefix(peer->seconds, "s") : "-", peer ? text("{:.2f}x", outcome.ratio()) : "-",
-       peer ? peer->name : "-"});
-}
+  [[nodiscard]] std::string row(const std::array<std::string, 6>& cells) const {
+    std::string line = text("{:<{}}{:>10}{:>15}{:>11}{:>8}  {}", cells[0], name_width_, cells[1],
+                            cells[2], cells[3], cells[4], cells[5]);
+    return line.erase(line.find_last_not_of(' ') + 1) + "\n";
+  }
+
+  [[nodiscard]] std::string row_for(const Outcome& outcome) const {
+    if (!outcome.error.empty()) return row({outcome.name, "failed", "", "", "", ""});
+    const std::optional<PeerTime>& peer = outcome.peer;
+    return row({outcome.name, with_prefix(outcome.seconds, "s"),
+                with_prefix(outcome.work.amount / outcome.seconds, text("{}/s", outcome.work.unit)),
+                peer ? with_prefix(peer->seconds, "s") : "-",
+                peer ? text("{:.2f}x", outcome.ratio()) : "-", peer ? peer->name : "-"});
+  }
+
+ private:
+  std::size_t name_width_ = 0;
+};
 
 }  // namespace
 
 void bench(const BenchOptions& options) {
   const std::vector<CaseRequest> requests = parse_cases(options.cases);
+  if (options.ask_peer && !options.json) wrong_usage("--ask-peer needs --json");
   free_openblas_from_environment();
   const Device device = open_chosen_device(options.device);
+  const std::vector<Case> cases = complete_cases(requests, device.info());
+  const Table table(cases);
   if (!options.json) {
     print(text("{}: {}\n", device.info().id, device.info().name) +
-          table_row({"case", "time", "rate", "peer time", "ratio", "peer"}));
+          table.row({"case", "time", "rate", "peer time", "ratio", "peer"}));
   }
-  Bench session(device);
+  Bench session(device, options.ask_peer);
   std::vector<Outcome> outcomes;
   std::size_t failures = 0;
-  for (const Case& next : complete_cases(requests, device.info())) {
+  for (const Case& next : cases) {
     const Outcome& outcome = outcomes.emplace_back(session.outcome_of(next));
     if (!outcome.error.empty()) ++failures;
-    if (!options.json) print(table_row(outcome));
+    if (!options.json) print(table.row_for(outcome));
   }
   if (options.json) print(to_json(device.info(), outcomes));
   if (failures != 0) {

@@ -1,7 +1,7 @@
 // Whether a result is right, within what rounding allows.
 #pragma once
 
-#include "cli/bench/contender.h"
+#include "cli/bench/cases.h"
 
 namespace wavekiln::cli {
 

@@ -6,18 +6,9 @@
 #include <chrono>
 #include <memory>
 
-#include "cli/operations.h"
+#include "cli/bench/cases.h"
 
 namespace wavekiln::cli {
-
-/// It outlives its contenders.
-struct Problem {
-  const Operation& operation;
-  std::vector<Array> inputs;
-  Shape result_shape;
-
-  [[nodiscard]] DType type() const { return inputs.front().type; }
-};
 
 /// Holds its own copy of whatever it changes.
 class Contender {
@@ -29,9 +20,12 @@ class Contender {
 
   [[nodiscard]] virtual std::string name() const = 0;
   /// Does the work once and gives its result. It is called first, as work may be done in place.
-  virtual Array first_result() = 0;
-  /// The seconds that `calls` calls in a row take.
-  virtual double time(unsigned calls) = 0;
+  /// Only a peer in another process gives none.
+  virtual std::optional<Array> first_result() = 0;
+  /// The seconds that this many of the problem's laps take in a row.
+  virtual double time(unsigned laps) = 0;
+  /// Returns once it leaves the host's cores to the other side.
+  virtual void rest();
 };
 
 /// For work that is done when `call` returns.
@@ -47,6 +41,9 @@ std::unique_ptr<Contender> openblas_peer(const Problem& problem, unsigned thread
 std::unique_ptr<Contender> native_peer(const Problem& problem, unsigned threads);
 /// On the same card as `device`, whichever back end drives that.
 std::unique_ptr<Contender> cublas_peer(const Problem& problem, const DeviceInfo& device);
+
+/// The program at the other end of stdout and stdin; see docs/command.md.
+std::unique_ptr<Contender> outside_peer(const Problem& problem);
 
 /// A size as BLAS takes it. Throws if it does not fit.
 int blas_size(std::uint64_t size);

@@ -28,6 +28,15 @@ CudaDriver load_driver() {
   library.bind(driver.free, "cuMemFree_v2");
   library.bind(driver.copy_to_device, "cuMemcpyHtoD_v2");
   library.bind(driver.copy_to_host, "cuMemcpyDtoH_v2");
+  library.bind(driver.copy_on_device, "cuMemcpyDtoD_v2");
+  library.bind(driver.create_stream, "cuStreamCreate");
+  library.bind(driver.destroy_stream, "cuStreamDestroy_v2");
+  library.bind(driver.begin_capture, "cuStreamBeginCapture_v2");
+  library.bind(driver.end_capture, "cuStreamEndCapture");
+  library.bind(driver.destroy_graph, "cuGraphDestroy");
+  library.bind(driver.instantiate, "cuGraphInstantiateWithFlags");
+  library.bind(driver.launch_executable, "cuGraphLaunch");
+  library.bind(driver.destroy_executable, "cuGraphExecDestroy");
   library.bind(driver.create_event, "cuEventCreate");
   library.bind(driver.destroy_event, "cuEventDestroy_v2");
   library.bind(driver.record_event, "cuEventRecord");
@@ -57,6 +66,8 @@ Cublas load_cublas() {
   library.bind(cublas.destroy, "cublasDestroy_v2");
   library.bind(cublas.version, "cublasGetVersion_v2");
   library.bind(cublas.status_string, "cublasGetStatusString");
+  library.bind(cublas.set_stream, "cublasSetStream_v2");
+  library.bind(cublas.set_workspace, "cublasSetWorkspace_v2");
   library.bind(cublas.set_math_mode, "cublasSetMathMode");
   library.bind(cublas.set_pointer_mode, "cublasSetPointerMode_v2");
   library.bind(cublas.gemm, "cublasGemmEx");

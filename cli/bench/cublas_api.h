@@ -9,6 +9,7 @@ namespace wavekiln::cli {
 
 struct CudaDriver {
   using Address = std::uint64_t;
+  static constexpr int capture_this_thread = 1;  // CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
 
   int (*init)(unsigned flags);
   int (*error_string)(int error, const char** words);
@@ -23,6 +24,15 @@ struct CudaDriver {
   int (*free)(Address address);
   int (*copy_to_device)(Address to, const void* from, std::size_t bytes);
   int (*copy_to_host)(void* to, Address from, std::size_t bytes);
+  int (*copy_on_device)(Address to, Address from, std::size_t bytes);
+  int (*create_stream)(void** stream, unsigned flags);
+  int (*destroy_stream)(void* stream);
+  int (*begin_capture)(void* stream, int mode);
+  int (*end_capture)(void* stream, void** graph);
+  int (*destroy_graph)(void* graph);
+  int (*instantiate)(void** executable, void* graph, std::uint64_t flags);
+  int (*launch_executable)(void* executable, void* stream);
+  int (*destroy_executable)(void* executable);
   int (*create_event)(void** event, unsigned flags);
   int (*destroy_event)(void* event);
   int (*record_event)(void* event, void* stream);
@@ -37,9 +47,11 @@ struct CudaDriver {
 
 struct Cublas {
   static constexpr int not_transposed = 0;             // CUBLAS_OP_N
+  static constexpr int transposed = 1;                 // CUBLAS_OP_T
   static constexpr int default_algorithm = -1;         // CUBLAS_GEMM_DEFAULT
   static constexpr int compute_f32 = 68;               // CUBLAS_COMPUTE_32F
   static constexpr int compute_f64 = 70;               // CUBLAS_COMPUTE_64F
+  static constexpr int compute_tf32 = 77;              // CUBLAS_COMPUTE_32F_FAST_TF32
   static constexpr int scalars_on_device = 1;          // CUBLAS_POINTER_MODE_DEVICE
   static constexpr int full_precision_reduction = 16;  // CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_...
   // cudaDataType, from library_types.h
@@ -52,6 +64,8 @@ struct Cublas {
   int (*destroy)(void* handle);
   int (*version)(void* handle, int* version);
   const char* (*status_string)(int status);
+  int (*set_stream)(void* handle, void* stream);
+  int (*set_workspace)(void* handle, void* workspace, std::size_t bytes);
   int (*set_math_mode)(void* handle, int mode);
   int (*set_pointer_mode)(void* handle, int mode);
   int (*gemm)(void* handle, int transpose_a, int transpose_b, int m, int n, int k,

@@ -29,10 +29,10 @@ class NativeLoop final : public Contender {
  public:
   NativeLoop(const Problem& problem, unsigned threads)
       : x_(problem.inputs[0]), y_(problem.inputs[1]), team_(threads) {
-    if (problem.operation.name == "add") {
+    if (problem.is("add")) {
       sum_.emplace(problem.inputs[0]);
     } else {
-      scale_ = static_cast<float>(problem.operation.arguments.at("a"));
+      scale_ = static_cast<float>(problem.arguments.number("a").value());
     }
   }
 
@@ -40,7 +40,7 @@ class NativeLoop final : public Contender {
     return text("native loop (threads: {})", team_.size());
   }
 
-  Array first_result() override {
+  std::optional<Array> first_result() override {
     time(1);
     return (sum_ ? *sum_ : y_).to_array();
   }
@@ -72,8 +72,7 @@ class NativeLoop final : public Contender {
 }  // namespace
 
 std::unique_ptr<Contender> native_peer(const Problem& problem, unsigned threads) {
-  const std::string_view name = problem.operation.name;
-  if ((name != "saxpy" && name != "add") || problem.type() != DType::f32) return nullptr;
+  if ((!problem.is("saxpy") && !problem.is("add")) || problem.type != DType::f32) return nullptr;
   require_extensions();
   return std::make_unique<NativeLoop>(problem, threads);
 }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int row_major = 101;
 constexpr int not_transposed = 111;
+constexpr int transposed = 112;
 
 template <class T>
 class OpenBlas final : public Contender {
@@ -19,7 +20,8 @@ class OpenBlas final : public Contender {
   OpenBlas(const Problem& problem, unsigned threads)
       : a_(problem.inputs[0]),
         b_(problem.inputs[1]),
-        is_dot_(problem.operation.name == "dot"),
+        is_dot_(problem.is("dot")),
+        b_is_transposed_(problem.arguments.flag("transpose_b")),
         result_(Array::zeros(dtype_of<T>, problem.result_shape)) {
     const SharedLibrary library({
         .title = "OpenBLAS",
@@ -41,7 +43,7 @@ class OpenBlas final : public Contender {
   }
 
   [[nodiscard]] std::string name() const override { return name_; }
-  Array first_result() override {
+  std::optional<Array> first_result() override {
     call();
     return result_.to_array();
   }
@@ -56,15 +58,16 @@ class OpenBlas final : public Contender {
       return;
     }
     const int m = blas_size(a_.shape()[0]);
-    const int n = blas_size(b_.shape()[1]);
-    const int k = blas_size(b_.shape()[0]);
-    gemm_(row_major, not_transposed, not_transposed, m, n, k, 1, a_.data(), k, b_.data(), n, 0,
-          result_.data(), n);
+    const int n = blas_size(result_.shape()[1]);
+    const int k = blas_size(a_.shape()[1]);
+    gemm_(row_major, not_transposed, b_is_transposed_ ? transposed : not_transposed, m, n, k, 1,
+          a_.data(), k, b_.data(), b_is_transposed_ ? k : n, 0, result_.data(), n);
   }
 
   HostCopy<T> a_;
   HostCopy<T> b_;
   bool is_dot_;
+  bool b_is_transposed_;
   HostCopy<T> result_;
   std::string name_;
   void (*gemm_)(int order, int transpose_a, int transpose_b, int m, int n, int k, T alpha,
@@ -88,9 +91,10 @@ void free_openblas_from_environment() {
 }
 
 std::unique_ptr<Contender> openblas_peer(const Problem& problem, unsigned threads) {
-  if (problem.operation.name != "matmul" && problem.operation.name != "dot") return nullptr;
-  if (problem.type() == DType::f32) return std::make_unique<OpenBlas<float>>(problem, threads);
-  if (problem.type() == DType::f64) return std::make_unique<OpenBlas<double>>(problem, threads);
+  if (!problem.is("matmul") && !problem.is("dot")) return nullptr;
+  if (problem.result_type() != problem.type) return nullptr;
+  if (problem.type == DType::f32) return std::make_unique<OpenBlas<float>>(problem, threads);
+  if (problem.type == DType::f64) return std::make_unique<OpenBlas<double>>(problem, threads);
   return nullptr;
 }
 

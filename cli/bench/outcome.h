@@ -4,9 +4,13 @@
 #include <optional>
 #include <string>
 
-#include "cli/operations.h"
-
 namespace wavekiln::cli {
+
+/// What a rate counts.
+struct Work {
+  double amount = 0;
+  std::string_view unit;  ///< "FLOP" or "B"
+};
 
 struct PeerTime {
   std::string name;

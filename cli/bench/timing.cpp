@@ -1,4 +1,4 @@
-// The method of measuring: batches of calls, in alternating order, and their medians.
+// The method of measuring: batches of laps, in alternating order, and their medians.
 #include "cli/bench/timing.h"
 
 #include <algorithm>
@@ -14,34 +14,23 @@ namespace {
 
 /// Long enough to hide the cost of starting a batch and of reading a clock.
 constexpr double batch_seconds = 0.015;
-constexpr double most_calls = 2000;
+constexpr double most_laps = 2000;
 /// No round starts after this long, once the fewest are done.
 constexpr std::chrono::seconds patience(2);
 constexpr std::size_t fewest_rounds = 5;
 constexpr std::size_t most_rounds = 21;
 
-/// Thread pools spin for a while after their work, OpenBLAS's for about a tenth of a second.
-void wait_until_threads_sleep() {
-  // The system may add up other threads' time only every 10 ms.
-  constexpr std::chrono::milliseconds window(12);
-  for (int tries = 0; tries < 40; ++tries) {
-    const std::clock_t before = std::clock();
-    std::this_thread::sleep_for(window);
-    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
-  }
-}
-
 struct Side {
   Contender* contender;
-  unsigned calls = 1;
+  unsigned laps = 1;
   std::vector<double> samples;
 
-  /// Finds how many calls fill a batch.
+  /// Finds how many laps fill a batch.
   void warm_up() {
     double each = contender->time(1);
     for (int pass = 0; pass < 2 && each < 10 * batch_seconds; ++pass) {
-      calls = static_cast<unsigned>(std::clamp(std::ceil(batch_seconds / each), 1.0, most_calls));
-      each = contender->time(calls) / calls;
+      laps = static_cast<unsigned>(std::clamp(std::ceil(batch_seconds / each), 1.0, most_laps));
+      each = contender->time(laps) / laps;
     }
   }
 
@@ -53,14 +42,26 @@ struct Side {
 
 }  // namespace
 
+// Thread pools spin for a while after their work, OpenBLAS's for about a tenth of a second.
+void Contender::rest() {
+  // The system may add up other threads' time only every 10 ms.
+  constexpr std::chrono::milliseconds window(12);
+  for (int tries = 0; tries < 40; ++tries) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(window);
+    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
+  }
+}
+
 std::vector<double> time_in_turns(std::span<Contender* const> contenders, bool share_cores,
                                   std::string_view title) {
   // The last contender was checked last, and its threads may still be spinning.
-  const Contender* last = contenders.back();
+  Contender* last = contenders.back();
   const auto hand_over_to = [&](Contender* next) {
-    if (std::exchange(last, next) == next) return;
-    if (share_cores) wait_until_threads_sleep();
-    // An untimed call wakes this side's threads and gives it the caches back.
+    Contender* const before = std::exchange(last, next);
+    if (before == next) return;
+    if (share_cores) before->rest();
+    // An untimed lap wakes this side's threads and gives it the caches back.
     next->time(1);
   };
 
@@ -78,7 +79,7 @@ std::vector<double> time_in_turns(std::span<Contender* const> contenders, bool s
     for (std::size_t turn = 0; turn < sides.size(); ++turn) {
       Side& side = sides[(round + turn) % sides.size()];
       hand_over_to(side.contender);
-      side.samples.push_back(side.contender->time(side.calls) / side.calls);
+      side.samples.push_back(side.contender->time(side.laps) / side.laps);
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "cli/bench/cases.h"
 #include "cli/bench/check.h"
+#include "cli/bench/resident.h"
 #include "cli/bench/timing.h"
 #include "scratch.h"
 #include "support/shared_library.h"
@@ -18,8 +19,8 @@ using ::testing::HasSubstr;
 using ::testing::IsSupersetOf;
 using ::testing::ThrowsMessage;
 
-Problem problem_of(const std::string& word) {
-  return random_problem(complete_cases(parse_cases({word}), {}).front());
+Problem problem_of(const std::string& word, const DeviceInfo& device = {}) {
+  return random_problem(complete_cases(parse_cases({word}), device).front());
 }
 
 std::vector<std::string> default_cases(const DeviceInfo& device) {
@@ -42,17 +43,44 @@ TEST(BenchCases, DefaultsSuitTheDevice) {
   EXPECT_EQ(default_cases(gpu), default_cases({.kind = DeviceKind::cpu}));
 }
 
+TEST(BenchCases, OnAGpuALapTakesTurnsAmongCopiesOfTheInputs) {
+  EXPECT_EQ(problem_of("add:8", {.kind = DeviceKind::cpu}).lap.calls, 1U);
+  const Problem problem = problem_of("saxpy:8", {.kind = DeviceKind::discrete_gpu});
+  ASSERT_EQ(std::pair(problem.lap.calls, problem.lap.sets), std::pair(8U, 4U));
+  ResidentProblem resident(problem, open_device("simulated"));
+  resident.lap();
+  // saxpy works in place, so the last set has had two calls of the lap, and now has a third.
+  EXPECT_NEAR(download(resident.call(3))[7], 6 * problem.inputs[0][7] + problem.inputs[1][7], 1e-5);
+}
+
+TEST(BenchCases, InputsAreSpreadLikeAStandardNormalAndDiffer) {
+  const Problem problem = problem_of("dot:bf16:100000");
+  double sum = 0;
+  double square = 0;
+  double product = 0;
+  for (std::size_t i = 0; i < 100'000; ++i) {
+    sum += problem.inputs[0][i];
+    square += problem.inputs[0][i] * problem.inputs[0][i];
+    product += problem.inputs[0][i] * problem.inputs[1][i];
+  }
+  EXPECT_NEAR(sum / 1e5, 0, 0.02);
+  EXPECT_NEAR(square / 1e5, 1, 0.02);
+  EXPECT_NEAR(product / 1e5, 0, 0.02);
+}
+
 TEST(BenchCheck, PassesEachOperationAndCatchesASmallErrorInItsLastElement) {
   const Device device = open_device("simulated");
-  for (const Operation& operation : operations()) {
-    SCOPED_TRACE(operation.name);
-    const Problem problem = problem_of(std::string(operation.name));
-    std::vector<Tensor> inputs;
-    for (const Array& input : problem.inputs) inputs.push_back(upload(device, input));
-    Array result = download(operation.apply(inputs, operation.arguments));
+  std::vector<std::string> words{"attention:causal", "matmul:5x7x9:transpose_b", "cumsum:3x50",
+                                 "quantized_matmul:2x5x64:format=q8_0",
+                                 "matmul:f8e4m3:3x5x2:transpose_b"};
+  for (const Workload& workload : workloads()) words.emplace_back(workload.name);
+  for (const std::string& word : words) {
+    SCOPED_TRACE(word);
+    const Problem problem = problem_of(word);
+    Array result = download(ResidentProblem(problem, device).call());
     EXPECT_NO_THROW(check_result(problem, result));
     const std::size_t last = result.size() - 1;
-    for (const float wrong : {result.get<float>(last) * 1.001F, NAN}) {
+    for (const float wrong : {result.get<float>(last) * 1.002F, NAN}) {
       result.set(last, wrong);
       EXPECT_THAT([&] { check_result(problem, result); },
                   ThrowsMessage<Error>(HasSubstr("element " + std::to_string(last) + " is")));
@@ -67,7 +95,7 @@ class Scripted final : public Contender {
       : letter_(letter), seconds_(seconds), log_(log) {}
 
   [[nodiscard]] std::string name() const override { return {letter_}; }
-  Array first_result() override { return {}; }
+  std::optional<Array> first_result() override { return {}; }
   double time(unsigned calls) override {
     if (calls > 1) log_ += letter_;
     return calls * seconds_ * (++batches_ % 5 == 0 ? 50 : 1);
@@ -93,7 +121,8 @@ TEST(BenchPeers, NativeLoopsAreRightHoweverTheWorkDivides) {
   for (const char* word : {"saxpy:1", "saxpy:1001", "add:1001"}) {
     const Problem problem = problem_of(word);
     for (const unsigned threads : {1, 3}) {
-      EXPECT_NO_THROW(check_result(problem, native_peer(problem, threads)->first_result())) << word;
+      EXPECT_NO_THROW(check_result(problem, *native_peer(problem, threads)->first_result()))
+          << word;
     }
   }
 }
@@ -104,12 +133,18 @@ TEST(BenchPeers, CublasIsCalledAsItsHeadersSayAndEverythingIsReleased) {
   const test::ScopedVariable cublas("WAVEKILN_CUBLAS", FAKE_CUBLAS);
   int (*resources_held)() = nullptr;
   SharedLibrary({.variable = "WAVEKILN_CUBLAS"}).bind(resources_held, "fake_resources_held");
-  for (const char* word : {"matmul:bf16:5x7x3", "matmul:f16:5x7x3", "matmul:f32:5x7x3",
-                           "matmul:f64:5x7x3", "dot:bf16:9", "dot:f32:9", "dot:f64:9", "saxpy:9"}) {
-    const Problem problem = problem_of(word);
-    const auto peer = cublas_peer(problem, {.id = "vulkan:0", .name = "NVIDIA Second"});
-    EXPECT_NO_THROW(check_result(problem, peer->first_result())) << word;
-    EXPECT_DOUBLE_EQ(peer->time(4), 4e-3) << "the stand-in takes a millisecond a call";
+  const DeviceInfo gpu{.id = "vulkan:0", .name = "NVIDIA Second", .kind = DeviceKind::discrete_gpu};
+  bool (*used_tf32)() = nullptr;
+  SharedLibrary({.variable = "WAVEKILN_CUBLAS"}).bind(used_tf32, "fake_used_tf32");
+  for (const char* word : {"matmul:bf16:5x7x3:transpose_b", "matmul:f16:5x7x3", "matmul:f32:5x7x3",
+                           "matmul:5x7x3:tf32", "matmul:f64:5x7x3", "quantized_matmul:bf16:1x5x64",
+                           "quantized_matmul:f16:2x5x64:format=q8_0", "dot:bf16:9", "dot:f32:9",
+                           "dot:f64:9", "saxpy:9"}) {
+    const Problem problem = problem_of(word, gpu);
+    const auto peer = cublas_peer(problem, gpu);
+    EXPECT_NO_THROW(check_result(problem, *peer->first_result())) << word;
+    EXPECT_DOUBLE_EQ(peer->time(4), 4e-3 * problem.lap.calls) << "a call takes a millisecond";
+    EXPECT_EQ(used_tf32(), problem.arguments.flag("tf32")) << word;
     EXPECT_GT(resources_held(), 0);
   }
   EXPECT_EQ(resources_held(), 0);

@@ -1,8 +1,9 @@
 """What `wavekiln bench` reports. No test depends on how fast anything is."""
 
 import json
+import subprocess
 
-from command import BUILT, CommandTest
+from command import BUILT, COMMAND, CommandTest
 
 
 class Bench(CommandTest):
@@ -17,21 +18,25 @@ class Bench(CommandTest):
     def test_by_default_every_operation_runs_and_nothing_else_is_said(self):
         results, messages = self.results("--device simulated")
         operations = [case.split(":")[0] for case in results]
-        self.assertEqual(operations, ["matmul", "add", "sum", "dot", "softmax", "saxpy"])
+        self.assertEqual(operations[:6], ["matmul", "add", "sum", "dot", "softmax", "saxpy"])
+        self.assertLess({"cumsum", "rms_norm", "attention", "quantized_matmul"}, set(operations))
         self.assertEqual(messages, "")
 
     def test_rates_count_the_work(self):
-        results, _ = self.results("matmul:bf16:3x5x7 add:2^5:f64 --device simulated")
+        cases = "matmul:bf16:3x5x7 add:2^5:f64 attention:causal:1x2x4x64 matmul:i8:4:transpose_b"
+        results, _ = self.results(f"{cases} --device simulated")
         for case, work, unit in [
             ("matmul:bf16:3x5x7", 2 * 3 * 5 * 7, "FLOP/s"),
             ("add:f64:32", 3 * 8 * 32, "B/s"),
+            ("attention:f32:1x2x4x64:causal", 2 * 2 * 4 * 4 * 64, "FLOP/s"),
+            ("matmul:i8:4:transpose_b", 2 * 4**3, "FLOP/s"),
         ]:
             self.assertAlmostEqual(results[case]["rate"] * results[case]["seconds"], work)
             self.assertEqual((results[case]["unit"], results[case]["ratio"]), (unit, None))
 
     def test_peers_have_as_many_threads_as_we_do(self):
         self.require_cpu()
-        line = "matmul:33x65x17 dot:f64:1001 saxpy:1001 --device cpu"
+        line = "matmul:33x65x17:transpose_b dot:f64:1001 saxpy:1001 --device cpu"
         results, messages = self.results(line, env={"WAVEKILN_THREADS": "1"})
         if "OpenBLAS was not found" in messages:
             self.skipTest("OpenBLAS is not installed")
@@ -45,6 +50,29 @@ class Bench(CommandTest):
         results, messages = self.results("matmul:8 dot:8 --device cpu", env=absent)
         self.assertEqual([result["peer"] for result in results.values()], [None, None])
         self.assertEqual(messages.count("OpenBLAS cannot be loaded"), 1)
+
+    def test_an_outside_peer_takes_turns_and_may_pass(self):
+        line = [COMMAND, "bench", "add:8", "sum:8", "--device", "simulated", "--json", "--ask-peer"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        asked = []
+        with subprocess.Popen(line, **pipes) as bench:
+            while (said := bench.stdout.readline()).startswith(("case", "time")):
+                asked.append(said.split())
+                if asked[-1][0] == "time":
+                    answer = int(asked[-1][1]) / 1024
+                else:
+                    answer = "An abacus" if "add" in said else ""
+                print(answer, file=bench.stdin, flush=True)
+            add, total = json.loads(said + bench.stdout.read())["results"]
+        self.assertEqual(asked[0], ["case", "add:f32:8", "1", "1"])
+        self.assertGreater(len(asked), 7)
+        self.assertEqual((add["peer"]["name"], add["peer"]["seconds"]), ("An abacus", 1 / 1024))
+        self.assertIsNone(total["peer"])
+
+    def test_an_outside_peer_that_does_not_answer_fails_the_case(self):
+        for answers, cause in [(b"", "stdin ended"), (b"Slow\nsoon\n", 'answered "soon"')]:
+            line = "bench add:8 --device simulated --json --ask-peer"
+            self.assertIn(cause, self.wavekiln(line, 1, input=answers)[1])
 
     def test_a_case_that_fails_does_not_stop_the_rest(self):
         results, messages = self.results("add:2^50 sum:8 --device simulated", 1)

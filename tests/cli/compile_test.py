@@ -1,7 +1,9 @@
 """`wavekiln compile`, always with no driver in reach."""
 
 import json
+import re
 
+import numpy as np
 from command import BUILT, NO_DRIVERS, CommandTest
 
 OPERATIONS = ["matmul", "add", "sum", "dot", "softmax", "saxpy"]
@@ -21,6 +23,22 @@ class Compile(CommandTest):
             self.assertIn(b"f32", self.code(f"{operation} --target ir"))
         self.assertIn(b"f64", self.code("add --target ir --dtype f64"))
         self.assertNotIn(b"f64", self.code("add --target ir"))
+
+    def test_every_operation_compiles_with_nothing_but_its_name(self):
+        listed = self.wavekiln("compile --help")[0].decode().split("Operations")[1]
+        names = re.findall(r"^  (\w+) ", listed, re.MULTILINE)
+        self.assertGreater(len(names), 35)
+        for name in names:
+            with self.subTest(name):
+                self.assertIn(b"kernel", self.code(f"{name} --target ir"))
+
+    def test_a_tensor_among_the_arguments_is_a_shape_or_a_file(self):
+        line = "conv2d --target ir --shape 1x4x8x8"
+        np.save(self.folder / "bias.npy", np.ones(4, "f4"))
+        biased = self.code(f"{line} --arg bias=4")
+        self.assertEqual(self.code(f"{line} --arg bias=bias.npy"), biased)
+        self.assertNotEqual(self.code(line), biased)
+        self.refused(f"compile {line} --arg bias=5", 1, "bias is 5")
 
     def test_cuda_is_one_kernel(self):
         self.require("cuda", "cuda")

@@ -27,7 +27,7 @@ Array one(T value) {
 
 TEST(Job, AnInputIsPromotedOnTheHostIfTheDeviceLacksItsType) {
   const Job job{find_operation("add"), {}, {one<std::int8_t>(-3), one(0.5F)}};
-  const Array result = run_on(device_with_32_bits_only(), job);
+  const Array result = run_on(device_with_32_bits_only(), job).main;
   EXPECT_EQ(result.type, DType::f32);
   EXPECT_EQ(result[0], -2.5);
 }
@@ -40,7 +40,7 @@ TEST(Job, ADeviceThatLacksTheResultsTypeRefusesOrIsPassedOver) {
     EXPECT_THAT([&] { run_on(narrow, job); },
                 ::testing::ThrowsMessage<Error>(::testing::HasSubstr("has no ")));
     Array result;
-    on_any_device(narrow, [&](const Device& device) { result = run_on(device, job); });
+    on_any_device(narrow, [&](const Device& device) { result = run_on(device, job).main; });
     EXPECT_EQ(size_of(result.type), 8U);
     EXPECT_EQ(result[0], 3);
   }

@@ -1,4 +1,4 @@
-"""`wavekiln run` on files that NumPy writes, against NumPy's results."""
+"""How `wavekiln run` treats files that NumPy writes."""
 
 import io
 import itertools
@@ -6,57 +6,13 @@ import pickle
 import resource
 
 import numpy as np
-from command import HOST_DEVICE, CommandTest
+from arrays import ArrayTest, saved
+from command import HOST_DEVICE
 
 TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 
 
-def softmax(a):
-    powers = np.exp(a - a.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
-def saved(array, version=None):
-    file = io.BytesIO()
-    np.lib.format.write_array(file, np.asarray(array), version)
-    return file.getvalue()
-
-
-class Run(CommandTest):
-    def setUp(self):
-        super().setUp()
-        self.random = np.random.default_rng(1)
-
-    def write(self, name, contents):
-        (self.folder / name).write_bytes(contents)
-
-    def line(self, operation, *arrays, version=None):
-        names = [f"{index}.npy" for index in range(len(arrays))]
-        for name, array in zip(names, arrays, strict=True):
-            self.write(name, saved(array, version))
-        return f"run {operation} {' '.join(names)} -o out.npy --device {HOST_DEVICE}"
-
-    def result(self, operation, *arrays, version=None):
-        self.assertEqual(self.wavekiln(self.line(operation, *arrays, version=version)), (b"", ""))
-        return np.load(self.folder / "out.npy")
-
-    def assert_same(self, got, expected, tolerance=0.0):
-        self.assertEqual((got.dtype, got.shape), (expected.dtype, expected.shape))
-        if tolerance:
-            np.testing.assert_allclose(got, expected, rtol=tolerance, atol=tolerance)
-        else:
-            np.testing.assert_array_equal(got, expected)
-
-    def test_each_operation_agrees_with_numpy(self):
-        for kind, tolerance in [("f8", 1e-12), ("f4", 1e-4)]:
-            a, b = self.random.normal(size=(2, 13, 37)).astype(kind)
-            self.assert_same(self.result("add", a, b[0]), a + b[0])
-            self.assert_same(self.result("sum", a), a.sum(), tolerance)
-            self.assert_same(self.result("dot", a[0], b[0]), a[0] @ b[0], tolerance)
-            self.assert_same(self.result("softmax", a), softmax(a), tolerance)
-            self.assert_same(self.result("matmul", a, b.T), a @ b.T, tolerance)
-        self.assert_same(self.result("saxpy --arg a=-0.5", a, b), b - a / 2)
-
+class Run(ArrayTest):
     def test_every_type_in_both_byte_orders_and_both_layouts(self):
         for kind in TYPES:
             with self.subTest(kind):
@@ -111,7 +67,7 @@ class Run(CommandTest):
         self.refused("run sum folder.npy -o out.npy", 1, "folder.npy", "directory")
         self.refused("run sum absent.npy -o out.npy", 1, "absent.npy", "No such file")
         self.refused(self.line("matmul", np.ones((3, 4)), np.ones((5, 6))), 1, "3x4", "5x6")
-        self.refused(self.line("saxpy", np.ones(3), np.ones(3)), 1, "f64", "f32")
+        self.refused(self.line("rms_norm --arg weight=absent.npy", np.ones(3)), 1, "absent.npy")
         self.assertEqual((self.folder / "out.npy").read_bytes(), b"precious")
 
     def test_a_full_disk_leaves_the_output_untouched(self):

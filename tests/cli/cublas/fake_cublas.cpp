@@ -6,12 +6,18 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 namespace {
 
 int held = 0;
 int context_depth = 0;
 float clock_milliseconds = 0;
+bool tf32 = false;
+bool has_workspace = false;
+CUstream cublas_stream = nullptr;
+/// Here a graph is the time that its calls take.
+float* captured = nullptr;
 cublasMath_t math_mode = CUBLAS_DEFAULT_MATH;
 cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;
 
@@ -22,7 +28,7 @@ CUresult hold(int change) {
 }
 
 cublasStatus_t ran(bool as_expected) {
-  clock_milliseconds += 1;
+  (captured != nullptr ? *captured : clock_milliseconds) += 1;
   return as_expected && context_depth > 0 ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
 }
 
@@ -52,6 +58,7 @@ cudaDataType accumulator_for(cudaDataType type) {
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 extern "C" int fake_resources_held() { return held + context_depth; }
+extern "C" bool fake_used_tf32() { return tf32; }
 
 CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
 CUresult cuGetErrorString(CUresult /*error*/, const char** words) {
@@ -103,6 +110,40 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
   std::memcpy(to, reinterpret_cast<void*>(from), bytes);
   return hold(0);
 }
+CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  return cuMemcpyHtoD(to, reinterpret_cast<void*>(from), bytes);
+}
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  *stream = reinterpret_cast<CUstream>(&captured);
+  return flags == CU_STREAM_DEFAULT ? hold(1) : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuStreamDestroy(CUstream /*stream*/) { return hold(-1); }
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  captured = new float(0);
+  const bool ready = stream != nullptr && stream == cublas_stream && has_workspace;
+  return ready && mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL ? hold(0) : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph* graph) {
+  *graph = reinterpret_cast<CUgraph>(std::exchange(captured, nullptr));
+  return hold(1);
+}
+CUresult cuGraphDestroy(CUgraph graph) {
+  delete reinterpret_cast<float*>(graph);
+  return hold(-1);
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  *executable = reinterpret_cast<CUgraphExec>(new float(*reinterpret_cast<float*>(graph)));
+  return hold(1);
+}
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream /*stream*/) {
+  clock_milliseconds += *reinterpret_cast<float*>(executable);
+  return hold(0);
+}
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  delete reinterpret_cast<float*>(executable);
+  return hold(-1);
+}
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   *event = reinterpret_cast<CUevent>(new float);
   return flags == CU_EVENT_DEFAULT ? hold(1) : CUDA_ERROR_INVALID_VALUE;
@@ -125,6 +166,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   *handle = reinterpret_cast<cublasHandle_t>(&held);
+  tf32 = false;
   math_mode = CUBLAS_DEFAULT_MATH;
   pointer_mode = CUBLAS_POINTER_MODE_HOST;
   return ran(hold(1) == CUDA_SUCCESS);
@@ -135,6 +177,15 @@ cublasStatus_t cublasGetVersion(cublasHandle_t /*handle*/, int* version) {
   return CUBLAS_STATUS_SUCCESS;
 }
 const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "refused by the stand-in"; }
+cublasStatus_t cublasSetStream(cublasHandle_t /*handle*/, cudaStream_t stream) {
+  cublas_stream = stream;
+  has_workspace = false;  // As its manual says.
+  return CUBLAS_STATUS_SUCCESS;
+}
+cublasStatus_t cublasSetWorkspace(cublasHandle_t /*handle*/, void* workspace, size_t /*bytes*/) {
+  has_workspace = workspace != nullptr;
+  return CUBLAS_STATUS_SUCCESS;
+}
 cublasStatus_t cublasSetMathMode(cublasHandle_t /*handle*/, cublasMath_t mode) {
   math_mode = mode;
   return CUBLAS_STATUS_SUCCESS;
@@ -155,15 +206,18 @@ cublasStatus_t cublasGemmEx(cublasHandle_t /*handle*/, cublasOperation_t a_form,
     for (int row = 0; row < m; ++row) {
       double sum = 0;
       for (int i = 0; i < k; ++i) {
-        sum += load(a, a_type, row + i * a_stride) * load(b, b_type, i + col * b_stride);
+        const int at = a_form == CUBLAS_OP_T ? i + row * a_stride : row + i * a_stride;
+        sum += load(a, a_type, at) * load(b, b_type, i + col * b_stride);
       }
       store(c, c_type, row + col * c_stride, load(alpha, scalar, 0) * sum);
     }
   }
-  return ran(a_form == CUBLAS_OP_N && b_form == CUBLAS_OP_N && load(beta, scalar, 0) == 0 &&
-             compute == (scalar == CUDA_R_64F ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F) &&
-             algorithm == CUBLAS_GEMM_DEFAULT && pointer_mode == CUBLAS_POINTER_MODE_HOST &&
-             math_mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
+  return ran(
+      b_form == CUBLAS_OP_N && load(beta, scalar, 0) == 0 &&
+      (tf32 || compute == (scalar == CUDA_R_64F ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F)) &&
+      algorithm == CUBLAS_GEMM_DEFAULT && pointer_mode == CUBLAS_POINTER_MODE_HOST &&
+      math_mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
 }
 
 cublasStatus_t cublasDotEx(cublasHandle_t /*handle*/, int size, const void* x, cudaDataType x_type,
