@@ -4,8 +4,9 @@
 #include <charconv>
 
 #include "cli/bench/contender.h"
-#include "cli/bench/cublas_api.h"
+#include "cli/bench/cuda_driver.h"
 #include "cli/bench/inputs.h"
+#include "support/cublas.h"
 #include "support/error.h"
 
 namespace wavekiln::cli {
@@ -33,12 +34,6 @@ int find_card(const CudaDriver& driver, const DeviceInfo& device) {
     if (device.name.starts_with(name.data())) return card;
   }
   fail(ErrorCode::unavailable, "the CUDA driver has no device named {}", device.name);
-}
-
-int data_type(DType type) {
-  if (type == DType::f16) return Cublas::f16;
-  if (type == DType::bf16) return Cublas::bf16;
-  return type == DType::f32 ? Cublas::f32 : Cublas::f64;
 }
 
 class CublasPeer final : public Contender {
@@ -124,23 +119,23 @@ class CublasPeer final : public Contender {
     void* const b = b_[set].get();
     const auto size = [&] { return blas_size(problem_.size.elements()); };
     if (problem_.is("saxpy")) return cublas_.saxpy(handle_.get(), size(), &scale_, a, 1, b, 1);
-    const int type = data_type(problem_.type);
+    const bool wide = problem_.type == DType::f64;
     if (problem_.is("dot")) {
+      const int type = Cublas::data_type(problem_.type);
       return cublas_.dot(handle_.get(), size(), a, type, 1, b, type, 1, result_.get(), type,
-                         type == Cublas::f64 ? Cublas::f64 : Cublas::f32);
+                         Cublas::data_type(wide ? DType::f64 : DType::f32));
     }
-    if (type == Cublas::f64) return multiply<double>(a, b, Cublas::compute_f64);
-    const bool tf32 = type == Cublas::f32 && problem_.arguments.flag("tf32");
-    return multiply<float>(a, b, tf32 ? Cublas::compute_tf32 : Cublas::compute_f32);
+    return wide ? multiply<double>(a, b) : multiply<float>(a, b);
   }
 
   /// cuBLAS is column-major, so it sees each of our matrices transposed, and C' = B' A'.
   template <class Accumulator>
-  int multiply(const void* a, const void* b, int compute_type) {
+  int multiply(const void* a, const void* b) {
     const int m = blas_size(problem_.result_shape[0]);
     const int n = blas_size(problem_.result_shape[1]);
     const int k = blas_size(problem_.inputs[0].shape[1]);
-    const int type = data_type(problem_.type);
+    const int type = Cublas::data_type(problem_.type);
+    const int compute_type = Cublas::compute_type(problem_.type, problem_.arguments.flag("tf32"));
     const bool rows = problem_.is("quantized_matmul") || problem_.arguments.flag("transpose_b");
     const Accumulator one = 1;
     const Accumulator zero = 0;
@@ -198,7 +193,7 @@ class CublasPeer final : public Contender {
   }
 
   const CudaDriver& driver_ = CudaDriver::get();
-  const Cublas& cublas_ = Cublas::get();
+  const Cublas cublas_ = Cublas::load();
   const Problem& problem_;
   float scale_ = static_cast<float>(problem_.arguments.number("a").value_or(0));
   Owned context_;

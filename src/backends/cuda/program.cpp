@@ -23,7 +23,7 @@ Program::Program(Context& context, const Compiler& compiler, const LoweredKernel
   pointers_.push_back(nullptr);
 }
 
-void Program::launch(StreamHandle stream, const ir::Size3& groups,
+void Program::launch(Context& /*context*/, StreamHandle stream, const ir::Size3& groups,
                      std::span<const hal::Argument> arguments) {
   for (std::size_t i = 0; i < is_image_.size(); ++i) {
     const auto& [buffer, bits, offset] = arguments[i];

@@ -7,7 +7,14 @@
 
 namespace wavekiln::cuda {
 
-class Program final : public hal::Program {
+/// What a queue launches: a kernel of ours, or a call of a vendor's library.
+class Launchable : public hal::Program {
+ public:
+  virtual void launch(Context& context, StreamHandle stream, const ir::Size3& groups,
+                      std::span<const hal::Argument> arguments) = 0;
+};
+
+class Program final : public Launchable {
  public:
   /// `params` counts those of the module before it was lowered.
   Program(Context& context, const Compiler& compiler, const LoweredKernel& kernel,
@@ -17,8 +24,8 @@ class Program final : public hal::Program {
     max_tile_groups = multiprocessors * function_.resident_groups();
   }
 
-  void launch(StreamHandle stream, const ir::Size3& groups,
-              std::span<const hal::Argument> arguments);
+  void launch(Context& context, StreamHandle stream, const ir::Size3& groups,
+              std::span<const hal::Argument> arguments) override;
 
  private:
   Function function_;

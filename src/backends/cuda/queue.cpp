@@ -64,7 +64,7 @@ void Queue::copy(hal::Place to, hal::Place from, std::uint64_t bytes) {
 void Queue::launch(hal::Program& program, const ir::Size3& groups,
                    std::span<const hal::Argument> arguments) {
   const auto scope = context_.enter();
-  static_cast<Program&>(program).launch(stream_, groups, arguments);
+  static_cast<Launchable&>(program).launch(context_, stream_, groups, arguments);
 }
 
 void Queue::write(hal::Place to, std::span<const std::byte> from) {

@@ -220,6 +220,15 @@ cublasStatus_t cublasGemmEx(cublasHandle_t /*handle*/, cublasOperation_t a_form,
       math_mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
 }
 
+// The loader binds it for matmul's provider; the peer times no batches.
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t, cublasOperation_t, cublasOperation_t, int,
+                                          int, int, const void*, const void*, cudaDataType, int,
+                                          long long, const void*, cudaDataType, int, long long,
+                                          const void*, void*, cudaDataType, int, long long, int,
+                                          cublasComputeType_t, cublasGemmAlgo_t) {
+  return CUBLAS_STATUS_NOT_SUPPORTED;
+}
+
 cublasStatus_t cublasDotEx(cublasHandle_t /*handle*/, int size, const void* x, cudaDataType x_type,
                            int x_step, const void* y, cudaDataType y_type, int y_step, void* result,
                            cudaDataType result_type, cudaDataType execution_type) {

@@ -1,8 +1,7 @@
-// Loads the CUDA driver and cuBLAS, and binds each function to the symbol its header would pick.
-#include "cli/bench/cublas_api.h"
+// Loads the CUDA driver, and binds each function to the symbol its header would pick.
+#include "cli/bench/cuda_driver.h"
 
 #include "support/error.h"
-#include "support/host.h"
 #include "support/shared_library.h"
 
 namespace wavekiln::cli {
@@ -47,35 +46,6 @@ CudaDriver load_driver() {
   return driver;
 }
 
-Cublas load_cublas() {
-  std::vector<std::string> folders;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto toolkit = environment(variable)) {
-      for (const char* below : {"/lib64", "/lib", "/bin"}) folders.push_back(*toolkit + below);
-    }
-  }
-  folders.insert(folders.end(), {"/usr/local/cuda/lib64", "/opt/cuda/lib64"});
-  const SharedLibrary library(
-      {.title = "cuBLAS",
-       .names = {"libcublas.so.13", "libcublas.so.12", "cublas64_13.dll", "cublas64_12.dll"},
-       .folders = folders,
-       .variable = "WAVEKILN_CUBLAS",
-       .remedy = "install the CUDA toolkit to compare with it"});
-  Cublas cublas{};
-  library.bind(cublas.create, "cublasCreate_v2");
-  library.bind(cublas.destroy, "cublasDestroy_v2");
-  library.bind(cublas.version, "cublasGetVersion_v2");
-  library.bind(cublas.status_string, "cublasGetStatusString");
-  library.bind(cublas.set_stream, "cublasSetStream_v2");
-  library.bind(cublas.set_workspace, "cublasSetWorkspace_v2");
-  library.bind(cublas.set_math_mode, "cublasSetMathMode");
-  library.bind(cublas.set_pointer_mode, "cublasSetPointerMode_v2");
-  library.bind(cublas.gemm, "cublasGemmEx");
-  library.bind(cublas.dot, "cublasDotEx");
-  library.bind(cublas.saxpy, "cublasSaxpy_v2");
-  return cublas;
-}
-
 }  // namespace
 
 const CudaDriver& CudaDriver::get() {
@@ -89,16 +59,6 @@ void CudaDriver::check(int result, const char* action) const {
   error_string(result, &words);
   fail(ErrorCode::device_failure, "the CUDA driver could not {} for cuBLAS: {} ({})", action,
        words != nullptr ? words : "unknown error", result);
-}
-
-const Cublas& Cublas::get() {
-  static const Cublas cublas = load_cublas();
-  return cublas;
-}
-
-void Cublas::check(int status, const char* action) const {
-  if (status == 0) return;
-  fail(ErrorCode::device_failure, "cuBLAS could not {}: {}", action, status_string(status));
 }
 
 }  // namespace wavekiln::cli
