@@ -80,6 +80,8 @@ Step::Step(Tracer& active, detail::Location where)
 }
 
 ValueId Step::take(detail::Value value) const {
+  // Only the sides of a missing `Any` were never traced.
+  if (value.trace == 0) refuse("no tensor was given for this parameter; ask given() first");
   if (value.trace != tracer.serial) {
     refuse("this value belongs to another kernel, or to an earlier trace of this one");
   }

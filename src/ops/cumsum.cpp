@@ -265,12 +265,12 @@ auto chained_kernel(const Variant& variant) {
 void scan(const Tensor& a, std::size_t axis, const Tensor& out);
 
 template <class T>
-void launch_passes(const Tensor& a, const Tensor& out, const Planes& planes) {
+void launch_passes(const Tensor& a, const Tensor& out, const Planes& planes, std::uint32_t size) {
   const Device device = out.device();
-  const ScanSchedule schedule = scan_schedule(device.info(), dtype_of<T>, planes);
+  const ScanSchedule schedule = scan_schedule(device.info(), size, planes);
   const std::uint64_t lines = planes.rows.length * planes.count();
   const std::uint64_t parts = ceil_div(planes.cols.length, schedule.part);
-  const auto narrow = [](std::uint64_t size) { return static_cast<std::uint32_t>(size); };
+  const auto narrow = [](std::uint64_t count) { return static_cast<std::uint32_t>(count); };
   const Vec4u sizes{narrow(planes.rows.length), narrow(planes.cols.length), narrow(parts),
                     narrow(schedule.part)};
   const Tensor source = planes.storage(0, a);
@@ -316,8 +316,12 @@ void scan(const Tensor& a, std::size_t axis, const Tensor& out) {
   // Sums of unsigned integers have the same bits as signed ones.
   const DType type = is_float(out.dtype()) ? working_type(out.dtype()) : DType::i64;
   for_strided_planes("cumsum", std::move(kept), along, [&](const Planes& planes) {
-    with_one_of<float, double, std::int64_t>(
-        type, [&]<class T>(std::type_identity<T>) { launch_passes<T>(a, out, planes); });
+    with_tuned_size(
+        "cumsum", a, planes, scan_size(out.device().info(), type, planes), [&](std::uint32_t size) {
+          with_one_of<float, double, std::int64_t>(type, [&]<class T>(std::type_identity<T>) {
+            launch_passes<T>(a, out, planes, size);
+          });
+        });
   });
 }
 

@@ -72,7 +72,7 @@ T number_as(const detail::Literal& number) {
                                    : static_cast<T>(static_cast<std::int64_t>(number.integer));
 }
 
-void launch(const ElementWork& work, const Tensor& out, const Planes& planes) {
+void launch(const ElementWork& work, const Tensor& out, const Planes& planes, TileShape tile) {
   const Device device = out.device();
   const auto repeats = [&](std::size_t operand) { return planes.cols.strides[operand] == 0; };
   const auto matrix = [&](std::size_t operand, const Tensor* tensor) {
@@ -82,10 +82,8 @@ void launch(const ElementWork& work, const Tensor& out, const Planes& planes) {
   const PlaneMatrix target = matrix(0, &out);
   const PlaneMatrix a = matrix(1, work.a);
   const PlaneMatrix b = matrix(2, work.b);
-  const Variant variant{work.operation,      work.formula,
-                        work.activation,     element_tile(device.info(), out.dtype(), planes),
-                        planes.outer.size(), repeats(1),
-                        repeats(2)};
+  const Variant variant{work.operation,      work.formula, work.activation, tile,
+                        planes.outer.size(), repeats(1),   repeats(2)};
   with_working_type(work.type, [&]<class T>(std::type_identity<T>) {
     device.launch(kernel_for(variant, [&] { return element_kernel<T>(variant); }), a.tensor,
                   b.tensor, target.tensor, number_as<T>(work.number), planes.lengths(), a.steps,
@@ -96,8 +94,12 @@ void launch(const ElementWork& work, const Tensor& out, const Planes& planes) {
 }  // namespace
 
 void each_element(const ElementWork& work, const Tensor& out) {
-  for_planes(work.operation, shared_axes(out.shape(), {&out, work.a, work.b}),
-             [&](const Planes& planes) { launch(work, out, planes); });
+  for_planes(
+      work.operation, shared_axes(out.shape(), {&out, work.a, work.b}), [&](const Planes& planes) {
+        with_tuned_size(
+            work.operation, out, planes, element_size(out.device().info(), out.dtype(), planes),
+            [&](std::uint32_t size) { launch(work, out, planes, element_tile(size, planes)); });
+      });
 }
 
 }  // namespace wavekiln::ops

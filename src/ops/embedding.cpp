@@ -66,9 +66,15 @@ Tensor embedding(const Tensor& table, const Tensor& indices, const Output& optio
   return ops::produce(result, [&](const Tensor& out) {
     const Device device = out.device();
     const Tensor places = indices.contiguous();
-    const std::uint32_t tile = ops::row_tile(device.info(), table.dtype(), width);
-    device.launch(ops::kernel_for(tile, [&] { return gather_kernel(tile); }),
-                  ops::as_bits(ops::as_matrix(table)), places, ops::as_bits(out.reshape(rows)));
+    const Tensor source = ops::as_bits(ops::as_matrix(table));
+    const ops::Planes planes{.rows = {places.size()}, .cols = {width}};
+    const std::uint32_t usual = ops::element_size(device.info(), table.dtype(), planes);
+    ops::with_tuned_size("embedding", table, planes, usual, [&](std::uint32_t size) {
+      const auto tile =
+          static_cast<std::uint32_t>(std::bit_ceil(std::min<std::uint64_t>(width, size)));
+      device.launch(ops::kernel_for(tile, [&] { return gather_kernel(tile); }), source, places,
+                    ops::as_bits(out.reshape(rows)));
+    });
     static const Kernel check{"embedding", &check_indices};
     device.launch(check, Threads{places.size()}, places, table.shape()[0]);
   });

@@ -188,22 +188,19 @@ std::vector<DType> partial_types(Reduction reduction, DType type) {
   return std::vector(reduction == Reduction::cosine ? 3 : 1, type);
 }
 
-void launch_passes(const ReduceWork& work, const Tensor& out, const Planes& planes) {
+void launch_passes(const ReduceWork& work, const Tensor& out, const Planes& planes,
+                   const std::vector<DType>& types, std::uint32_t size) {
   using Tensors = std::array<std::optional<Tensor>, 3>;
   const Device device = out.device();
   const PlaneMatrix a = planes.matrix(0, work.a);
   const PlaneMatrix b = planes.matrix(1, work.b);
   const PlaneMatrix target = planes.matrix(2, &out, planes.down ? 1 : planes.rows.length,
                                            planes.down ? planes.cols.length : 1);
-  const std::vector<DType> types = partial_types(work.reduction, working_type(work.type));
-  std::size_t bytes = 0;
-  for (const DType type : types) bytes += size_of(type);
 
   Tensors from{a.tensor, b.tensor};
   Lines lines = Lines::of(planes);
   for (bool first = true; first || lines.length > 1; first = false) {
-    const ReduceSchedule schedule =
-        reduce_schedule(device.info(), first ? work.a->dtype() : types[0], bytes, lines);
+    const ReduceSchedule schedule = reduce_schedule(device.info(), size, lines);
     lines.length = ceil_div(lines.length, std::uint64_t{schedule.tile.along} * schedule.trips);
     const Variant variant{work.operation,      work.reduction, schedule.tile,
                           planes.outer.size(), first,          lines.length == 1};
@@ -224,8 +221,15 @@ void launch_passes(const ReduceWork& work, const Tensor& out, const Planes& plan
 
 void reduce_lines(const ReduceWork& work, SharedAxes kept, const SharedAxis& along,
                   const Tensor& out) {
-  for_line_planes(work.operation, std::move(kept), along, {true, work.b != nullptr},
-                  [&](const Planes& planes) { launch_passes(work, out, planes); });
+  const std::vector<DType> types = partial_types(work.reduction, working_type(work.type));
+  std::size_t bytes = 0;
+  for (const DType type : types) bytes += size_of(type);
+  const auto launch = [&](const Planes& planes) {
+    with_tuned_size(work.operation, *work.a, planes,
+                    reduce_size(out.device().info(), bytes, Lines::of(planes)),
+                    [&](std::uint32_t size) { launch_passes(work, out, planes, types, size); });
+  };
+  for_line_planes(work.operation, std::move(kept), along, {true, work.b != nullptr}, launch);
 }
 
 }  // namespace wavekiln::ops

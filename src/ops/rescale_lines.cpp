@@ -173,7 +173,8 @@ std::optional<Tensor> as_line(const Tensor* tensor, const Planes& planes) {
 }
 
 template <class T>
-void launch_passes(const RescaleWork& work, const Tensor& out, const Planes& planes) {
+void launch_passes(const RescaleWork& work, const Tensor& out, const Planes& planes,
+                   std::uint32_t size) {
   using Maybe = std::optional<Tensor>;
   const Device device = out.device();
   const PlaneMatrix a = planes.matrix(0, &work.a);
@@ -181,7 +182,7 @@ void launch_passes(const RescaleWork& work, const Tensor& out, const Planes& pla
   const PlaneMatrix target = planes.matrix(2, &out);
   const PlaneMatrix sum = planes.matrix(3, work.residual_out);
   Lines lines = Lines::of(planes);
-  const LineTile tile = rescale_tile(device.info(), out.dtype(), lines);
+  const LineTile tile = rescale_tile(device.info(), out.dtype(), size, lines);
   const std::uint64_t length = lines.length;
 
   Maybe centres;
@@ -223,8 +224,11 @@ void rescale_lines(const RescaleWork& work, const Tensor& out) {
   const SharedAxis along = kept.empty() ? SharedAxis{} : take_axis(kept, work.axis);
   const OperandSet given{true, work.residual != nullptr, true, work.residual_out != nullptr};
   for_line_planes(work.operation, std::move(kept), along, given, [&](const Planes& planes) {
-    out.dtype() == DType::f64 ? launch_passes<double>(work, out, planes)
-                              : launch_passes<float>(work, out, planes);
+    const std::uint32_t usual = rescale_size(out.device().info(), out.dtype(), Lines::of(planes));
+    with_tuned_size(work.operation, work.a, planes, usual, [&](std::uint32_t size) {
+      out.dtype() == DType::f64 ? launch_passes<double>(work, out, planes, size)
+                                : launch_passes<float>(work, out, planes, size);
+    });
   });
 }
 

@@ -14,12 +14,13 @@ using Index = Val<std::uint32_t>;
 using Steps = Val<Vec4u>;
 using Strides = Val<Vec2u>;
 
-constexpr std::uint32_t rows_per_thread = 4;
+constexpr std::uint32_t usual_rows_per_thread = 4;
 
 struct Variant {
   bool interleaved;
   bool packed;  ///< The elements of a vector are neighbours, in both operands.
   std::size_t outer_axes;
+  std::uint32_t rows_per_thread;
   auto operator<=>(const Variant&) const = default;
 };
 
@@ -42,7 +43,7 @@ auto rope_kernel(const Variant& variant) {
                         Strides out_strides, Strides position_strides, Steps lengths, Steps a_steps,
                         Steps out_steps, Steps position_steps) {
         const Index pair = global_id().x;
-        const Index top = global_id().y * rows_per_thread;
+        const Index top = global_id().y * variant.rows_per_thread;
         const auto row_start = [&](const Steps& steps, const Strides& strides, const Index& row) {
           return ops::plane_of(variant.outer_axes, lengths, steps, group_id().z) + row * strides.x;
         };
@@ -55,7 +56,7 @@ auto rope_kernel(const Variant& variant) {
         WK_IF ((pair < sizes.y) & (top < sizes.x)) {
           // All loads come first, so that they are in flight together.
           std::vector<std::tuple<Val<T>, Val<T>, Val<Angle>>> loaded;
-          for (std::uint32_t i = 0; i < rows_per_thread; ++i) {
+          for (std::uint32_t i = 0; i < variant.rows_per_thread; ++i) {
             const Index row = min(top + i, sizes.x - 1);
             const std::array from = places(a_steps, a_strides, row);
             const Index at = row_start(position_steps, position_strides, row);
@@ -63,7 +64,7 @@ auto rope_kernel(const Variant& variant) {
                                 positions.given() ? positions.load<Angle>(at) : cast<Angle>(at));
           }
           const Val frequency = exp(cast<Angle>(pair) * decay) * (std::numbers::inv_pi / 2);
-          for (std::uint32_t i = 0; i < rows_per_thread; ++i) {
+          for (std::uint32_t i = 0; i < variant.rows_per_thread; ++i) {
             const auto& [x, y, position] = loaded[i];
             const auto [cosine, sine] = direction<T, Angle>(
                 (position + offset) * frequency, ops::may_approximate(target(), out.dtype()));
@@ -79,12 +80,12 @@ auto rope_kernel(const Variant& variant) {
 
 template <class T, class Angle>
 void launch(const Tensor& a, const RopeOptions& options, const Tensor& out,
-            const ops::Planes& planes) {
+            const ops::Planes& planes, std::uint32_t rows_per_thread) {
   const Device device = out.device();
   const std::uint64_t pairs = planes.cols.length / 2;
   const Variant variant{options.interleaved,
                         planes.cols.strides[0] == 1 && planes.cols.strides[1] == 1,
-                        planes.outer.size()};
+                        planes.outer.size(), rows_per_thread};
   const std::uint64_t threads = std::bit_floor(std::min(device.info().max_group_threads, 128U));
   const std::uint64_t width = std::min(std::bit_ceil(pairs), std::min<std::uint64_t>(threads, 64));
   const std::uint64_t height = threads / width;
@@ -119,10 +120,13 @@ void turn(const Tensor& a, const RopeOptions& options, std::uint64_t rotated, co
     kept.back().strides[2] = 1;
   }
   ops::for_strided_planes("rope", std::move(kept), along, [&](const ops::Planes& planes) {
-    if (out.dtype() == DType::f64) return launch<double, double>(a, options, out, planes);
-    // In f32 the angle at position 100,000 would be off by a hundredth.
-    out.device().info().supports(DType::f64) ? launch<float, double>(a, options, out, planes)
-                                             : launch<float, float>(a, options, out, planes);
+    ops::with_tuned_size("rope", a, planes, usual_rows_per_thread, [&](std::uint32_t rows) {
+      if (out.dtype() == DType::f64) return launch<double, double>(a, options, out, planes, rows);
+      // In f32 the angle at position 100,000 would be off by a hundredth.
+      out.device().info().supports(DType::f64)
+          ? launch<float, double>(a, options, out, planes, rows)
+          : launch<float, float>(a, options, out, planes, rows);
+    });
   });
 }
 

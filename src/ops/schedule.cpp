@@ -3,6 +3,8 @@
 // come from short lists, since each new one costs a compilation.
 #include "ops/schedule.h"
 
+#include <wavekiln/tune.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -10,6 +12,9 @@
 
 namespace wavekiln::ops {
 namespace {
+
+/// Less than this takes about as long as its launch, whatever the schedule.
+constexpr std::uint64_t least_tuned_elements = 1 << 16;
 
 bool is_cpu(const DeviceInfo& device) { return device.kind == DeviceKind::cpu; }
 
@@ -41,38 +46,71 @@ LineTile line_tile(const DeviceInfo& device, std::uint32_t elements, const Lines
   if (lines.count == 1) {
     return {lines.planes == 1 ? elements : covering(lines.length, elements), 1, lines.down};
   }
-  const std::uint32_t least = lines.down ? covering(lines.count, is_cpu(device) ? 256 : 64) : 1;
+  const std::uint32_t least =
+      lines.down ? covering(lines.count, std::min(is_cpu(device) ? 256U : 64U, elements)) : 1;
   const std::uint32_t along = covering(lines.length, elements / least);
   return {along, lines.down ? covering(lines.count, elements / along) : elements / along,
           lines.down};
 }
 
+bool has_transposed_operand(const Planes& planes) {
+  return planes.rows.length > 1 && planes.cols.length > 1 &&
+         std::ranges::max(planes.cols.strides) > 1;
+}
+
+bool holds_whole_lines(const DeviceInfo& device, DType type, const Lines& lines) {
+  // SwiftShader takes minutes to compile a kernel that holds the longer lines.
+  const std::uint32_t most = is_cpu(device) ? 65536 : device.is_gpu() ? 16384 : 4096;
+  return lines.length * (lines.down ? covering(lines.count, 32) : 1) <=
+         most / (size_of(type) == 8 ? 2 : 1);
+}
+
 }  // namespace
 
-std::uint32_t row_tile(const DeviceInfo& device, DType type, std::uint64_t length) {
-  return covering(length, elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type));
+void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& planes,
+                     std::uint32_t usual, const std::function<void(std::uint32_t)>& launch) {
+  const std::uint64_t rows = planes.count() * planes.rows.length;
+  if (rows * planes.cols.length < least_tuned_elements) return launch(usual);
+  const auto others = [usual] {
+    std::vector<Schedule> sizes;
+    for (const std::uint32_t size : {usual / 4, usual / 2, usual * 2, usual * 4}) {
+      if (size != 0) sizes.push_back({size});
+    }
+    return sizes;
+  };
+  const std::string_view order = planes.down                      ? "down"
+                                 : has_transposed_operand(planes) ? "transposed"
+                                                                  : "along";
+  run_tuned(a.device(), operation,
+            {a.dtype(), std::bit_ceil(rows), std::bit_ceil(planes.cols.length), order}, {usual},
+            others, [&](const Schedule& schedule) { launch(schedule[0]); });
 }
 
-TileShape element_tile(const DeviceInfo& device, DType type, const Planes& planes) {
+std::uint32_t element_size(const DeviceInfo& device, DType type, const Planes& planes) {
+  if (has_transposed_operand(planes)) return size_of(type) == 8 ? 2048 : 4096;
+  return elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type);
+}
+
+TileShape element_tile(std::uint32_t size, const Planes& planes) {
   const std::uint64_t rows = planes.rows.length;
   const std::uint64_t cols = planes.cols.length;
-  if (rows > 1 && cols > 1 && std::ranges::max(planes.cols.strides) > 1) {
+  if (has_transposed_operand(planes)) {
     // Near to square, so that both a transposed operand and the output move in long runs.
-    const std::uint32_t elements = size_of(type) == 8 ? 2048 : 4096;
-    const std::uint32_t width = covering(cols, elements / covering(rows, 64));
-    return {covering(rows, elements / width), width};
+    const std::uint32_t width = covering(cols, size / covering(rows, 64));
+    return {covering(rows, size / width), width};
   }
-  const std::uint32_t elements = row_tile(device, type, UINT32_MAX);
-  if (rows == 1) return {1, elements};
-  const std::uint32_t width = covering(cols, elements);
-  return {planes.count() == 1 ? elements / width : covering(rows, elements / width), width};
+  if (rows == 1) return {1, size};
+  const std::uint32_t width = covering(cols, size);
+  return {planes.count() == 1 ? size / width : covering(rows, size / width), width};
 }
 
-ReduceSchedule reduce_schedule(const DeviceInfo& device, DType /*type*/, std::size_t bytes,
-                               const Lines& lines) {
-  const auto elements = static_cast<std::uint32_t>(
+std::uint32_t reduce_size(const DeviceInfo& device, std::size_t bytes, const Lines& lines) {
+  return static_cast<std::uint32_t>(
       std::bit_floor((is_cpu(device) && !lines.down ? 4096 : 16384) / bytes));
-  const LineTile tile = line_tile(device, elements, lines);
+}
+
+ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, const Lines& lines) {
+  const LineTile tile = line_tile(device, size, lines);
   const std::uint64_t tiles = ceil_div(lines.length, std::uint64_t{tile.along}) *
                               ceil_div(lines.count, std::uint64_t{tile.across}) * lines.planes;
   // No chain of additions is longer than the upper bound, which keeps long sums accurate.
@@ -80,15 +118,16 @@ ReduceSchedule reduce_schedule(const DeviceInfo& device, DType /*type*/, std::si
                     std::clamp<std::uint64_t>(ceil_div(tiles, ample_groups(device)), 4, 64))};
 }
 
-LineTile rescale_tile(const DeviceInfo& device, DType type, const Lines& lines) {
-  const std::uint32_t shrink = size_of(type) == 8 ? 2 : 1;
-  const std::uint32_t usual = (device.is_gpu() || is_cpu(device) ? 4096 : 2048) / shrink;
-  // SwiftShader takes minutes to compile a kernel that holds the longer lines.
-  const std::uint32_t most = (is_cpu(device) ? 65536 : device.is_gpu() ? 16384 : 4096) / shrink;
-  const std::uint32_t least = lines.down ? covering(lines.count, 32) : 1;
-  if (lines.length * least > most) return line_tile(device, usual, lines);
+std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& /*lines*/) {
+  return (device.is_gpu() || is_cpu(device) ? 4096 : 2048) / (size_of(type) == 8 ? 2 : 1);
+}
+
+LineTile rescale_tile(const DeviceInfo& device, DType type, std::uint32_t size,
+                      const Lines& lines) {
+  if (!holds_whole_lines(device, type, lines)) return line_tile(device, size, lines);
   const std::uint32_t along = closely_covering(lines.length);
-  const std::uint32_t across = std::max(std::bit_floor(usual / along), least);
+  const std::uint32_t across =
+      std::max(std::bit_floor(size / along), lines.down ? covering(lines.count, 32) : 1);
   return {along, lines.down || lines.count == 1 ? covering(lines.count, across) : across,
           lines.down};
 }
@@ -97,16 +136,21 @@ LineTile merge_tile(const DeviceInfo& device, const Lines& lines) {
   return line_tile(device, lines.down ? 2048 : 512, lines);
 }
 
-ScanSchedule scan_schedule(const DeviceInfo& device, DType type, const Planes& planes) {
+std::uint32_t scan_size(const DeviceInfo& device, DType type, const Planes& planes) {
+  const std::uint32_t size = device.is_gpu() ? 8 : 4;
+  if (!scan_schedule(device, size, planes).chained) return size;
+  return size_of(type) == 8 ? 16 : 32;
+}
+
+ScanSchedule scan_schedule(const DeviceInfo& device, std::uint32_t size, const Planes& planes) {
   const std::uint64_t length = planes.cols.length;
   const bool side_by_side = planes.cols.strides[0] != 1 && planes.rows.length >= 16;
   const std::uint32_t lanes = side_by_side || length < 16 ? 1 : std::max(device.subgroup_size, 1U);
   const std::uint32_t threads = std::bit_floor(std::min(device.max_group_threads, 256U));
-  ScanSchedule schedule{
-      .lanes = lanes,
-      .steps = covering(ceil_div(length, std::uint64_t{lanes}), device.is_gpu() ? 8 : 4),
-      .teams = is_cpu(device) && lanes > 1 ? 1 : std::max(threads / lanes, 1U),
-      .part = length};
+  ScanSchedule schedule{.lanes = lanes,
+                        .steps = covering(ceil_div(length, std::uint64_t{lanes}), size),
+                        .teams = is_cpu(device) && lanes > 1 ? 1 : std::max(threads / lanes, 1U),
+                        .part = length};
 
   // Lines are cut into parts only where there are too few of them to fill the device.
   const std::uint64_t teams = planes.rows.length * planes.count();
@@ -115,7 +159,6 @@ ScanSchedule scan_schedule(const DeviceInfo& device, DType type, const Planes& p
   if (teams * (device.is_gpu() ? 8 : 4) >= wanted || length <= shortest) return schedule;
   // Only CUDA promises that a workgroup, once started, goes on while others wait for it.
   if (device.backend == "cuda" && lanes > 1) {
-    schedule.steps = size_of(type) == 8 ? 16 : 32;
     schedule.part = std::uint64_t{schedule.steps} * threads;
     schedule.chained = true;
   } else {

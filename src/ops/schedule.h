@@ -1,10 +1,15 @@
 // Tile sizes of the operations that stream through memory. They depend only on the device and the
-// operands' shapes and strides, so the order of a sum does too.
+// operands' shapes and strides, and on the tuner's choice, so the order of a sum does too.
 #pragma once
 
 #include "ops/planes.h"
 
 namespace wavekiln::ops {
+
+/// Each schedule below follows from one number, its size. This calls `launch` with `usual`, or with
+/// the size that the tuner found faster for such planes of the type and device of `a`.
+void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& planes,
+                     std::uint32_t usual, const std::function<void(std::uint32_t)>& launch);
 
 struct TileShape {
   std::uint32_t rows = 1;
@@ -12,11 +17,9 @@ struct TileShape {
   auto operator<=>(const TileShape&) const = default;
 };
 
-/// For an operation on each element alone that gives `type`.
-TileShape element_tile(const DeviceInfo& device, DType type, const Planes& planes);
-
-/// The width of a tile of one row, for moving rows of `length` one by one.
-std::uint32_t row_tile(const DeviceInfo& device, DType type, std::uint64_t length);
+/// The elements in a tile, for an operation on each element alone that gives `type`.
+std::uint32_t element_size(const DeviceInfo& device, DType type, const Planes& planes);
+TileShape element_tile(std::uint32_t size, const Planes& planes);
 
 /// A tile of an operation along an axis: `along` elements from each of `across` lines.
 struct LineTile {
@@ -42,13 +45,14 @@ struct ReduceSchedule {
   LineTile tile;
   std::uint32_t trips = 0;  ///< Tiles that go into one partial result.
 };
-/// For a reduction that reads `type` and keeps `bytes` for each element of a tile.
-ReduceSchedule reduce_schedule(const DeviceInfo& device, DType type, std::size_t bytes,
-                               const Lines& lines);
+/// The elements in a tile, for a reduction that keeps `bytes` for each.
+std::uint32_t reduce_size(const DeviceInfo& device, std::size_t bytes, const Lines& lines);
+ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, const Lines& lines);
 
-/// For an operation that measures each line and then goes over it again. A line that fits in the
-/// tile is read only once.
-LineTile rescale_tile(const DeviceInfo& device, DType type, const Lines& lines);
+/// The elements in a tile, for an operation that measures each line and then goes over it again.
+std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& lines);
+/// The tile grows to hold whole lines if it can, since those are read only once.
+LineTile rescale_tile(const DeviceInfo& device, DType type, std::uint32_t size, const Lines& lines);
 /// For merging the measures of the tiles of such lines.
 LineTile merge_tile(const DeviceInfo& device, const Lines& lines);
 
@@ -60,8 +64,9 @@ struct ScanSchedule {
   std::uint64_t part = 0;   ///< Its length.
   bool chained = false;     ///< Workgroups wait for earlier ones, so that one pass will do.
 };
-/// For running sums of `type` along the rows of `planes`.
-ScanSchedule scan_schedule(const DeviceInfo& device, DType type, const Planes& planes);
+/// For running sums along the rows of `planes`. The size is the most steps.
+std::uint32_t scan_size(const DeviceInfo& device, DType type, const Planes& planes);
+ScanSchedule scan_schedule(const DeviceInfo& device, std::uint32_t size, const Planes& planes);
 
 /// Whether `fast::` functions are exact enough for results of `type`, special values included.
 bool may_approximate(const DeviceInfo& device, DType type);

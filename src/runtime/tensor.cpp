@@ -83,6 +83,7 @@ Numbers Tensor::strides() const {
 Tensor Tensor::storage() const { return {memory_, dtype_, {memory_.bytes() / size_of(dtype_)}}; }
 
 Tensor Tensor::as_strided(Shape shape, Numbers strides, Count offset) const {
+  static_cast<void>(memory_.block());
   if (strides.size() != shape.rank()) {
     fail(ErrorCode::invalid_argument, "as_strided: the shape {} takes {} strides, not {}",
          to_string(shape), shape.rank(), strides.size());
@@ -190,6 +191,7 @@ Tensor Tensor::broadcast_to(const Shape& shape) const {
 }
 
 Tensor Tensor::reinterpret(DType type) const {
+  static_cast<void>(memory_.block());
   const std::size_t from = size_of(dtype_);
   const std::size_t to = size_of(type);
   Tensor retyped = *this;
@@ -231,8 +233,8 @@ Tensor Tensor::reshape(const Shape& shape) const {
 bool Tensor::may_overlap(const Tensor& other) const {
   const detail::Memory& a = memory_;
   const detail::Memory& b = other.memory_;
-  return a.block() == b.block() && a.offset() < b.offset() + b.bytes() &&
-         b.offset() < a.offset() + a.bytes();
+  return a.block() == b.block() && std::max(a.offset(), b.offset()) <
+                                       std::min(a.offset() + a.bytes(), b.offset() + b.bytes());
 }
 
 bool Tensor::is_same_view(const Tensor& other) const {

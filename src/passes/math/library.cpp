@@ -41,10 +41,10 @@ const Table erf_terms{
      0x1.565bccfa44156p-8, -0x1.c02db0665e53dp-11, 0x1.f9a2be4f731a1p-14, -0x1.f4ca838adb73bp-17,
      0x1.b981d78881a5dp-20, -0x1.5c131500d3f88p-23, 0x1.d76af6ca49787p-27, -0x1.ac9585a44fe29p-31}};
 
-// erfc(x) e^(x^2) in 1 / (x + 2) - 1/4, for x from 1 to 6.
+// For f32, log2(erfc(x)) in x - 1, for x from 1 to 4, with the least greatest error in erf. For
+// f64, erfc(x) e^(x^2) in 1 / (x + 2) - 1/4, for x from 1 to 6.
 const Table erfc_terms{
-    {0x1.058674p-2, 0x1.b5703ap+0, 0x1.eee842p+1, 0x1.4377ecp+2, 0x1.f55998p-1, -0x1.c07b4ep+2,
-     -0x1.617ea4p+2},
+    {-0x1.558eaep+1, -0x1.e752c6p+1, -0x1.376d3p+0, -0x1.e51686p-5, 0x1.aba1f2p-7, -0x1.b5a8cp-10},
     {0x1.058671b52c776p-2, 0x1.b57034efd3f74p+0, 0x1.eeea7dc8a78a1p+1, 0x1.437f0b68c0489p+2,
      0x1.e9471597be87ap-1, -0x1.ca95ed50b7c81p+2, -0x1.bc25a48873fcfp+1, 0x1.016b5b63ce721p+4,
      0x1.6d5ee91b54222p+1, -0x1.6da887a2804f7p+5, 0x1.cdd4519ae1742p+4, 0x1.ce6ac975b91ep+6,
@@ -174,10 +174,13 @@ Term hypot(Term x, Term y) {
 }
 
 Term erf(Term x) {
-  const Term a = clamp(abs(x), 0, 6);
-  const Term near_zero = a * polynomial(a * a, erf_terms);
-  const Term tail = (0 - a * a).apply(Op::exp) * polynomial(1 / (a + 2) - 0.25, erfc_terms);
-  return copysign(select(a < 1, near_zero, 1 - tail), x);
+  const Term a = abs(x).apply(Op::min, x.pick(4, 6));
+  // The tail is under a sixth, so the approximate power's error shrinks with it.
+  const Term tail = x.bit_count() == 32
+                        ? polynomial(a - 1, erfc_terms).apply(Op::fast_exp2)
+                        : (0 - a * a).apply(Op::exp) * polynomial(1 / (a + 2) - 0.25, erfc_terms);
+  // A NaN takes the second way, which keeps it.
+  return select(1 <= abs(x), flip_sign(1 - tail, sign_bit(x)), x * polynomial(x * x, erf_terms));
 }
 
 Term round(Term x) {
