@@ -16,6 +16,7 @@ struct Variant {
   Activation activation;
   TileShape tile;
   std::size_t outer_axes;
+  bool one_row;  ///< Which spares each trip a division.
   bool a_repeats;
   bool b_repeats;
   auto operator<=>(const Variant&) const = default;
@@ -48,7 +49,8 @@ auto element_kernel(const Variant& variant) {
                                              Val<Vec4u> out_steps) {
     const TileShape tile = variant.tile;
     const auto grid = out.tiles(tile.rows, tile.cols);
-    for (auto at : distribute(plane_count(variant.outer_axes, lengths), grid.rows(), grid.cols())) {
+    for (auto at : distribute(plane_count(variant.outer_axes, lengths),
+                              variant.one_row ? Val(1U) : grid.rows(), grid.cols())) {
       const auto plane = [&](const Val<Vec4u>& steps) {
         return plane_of(variant.outer_axes, lengths, steps, at.batch);
       };
@@ -82,8 +84,9 @@ void launch(const ElementWork& work, const Tensor& out, const Planes& planes, Ti
   const PlaneMatrix target = matrix(0, &out);
   const PlaneMatrix a = matrix(1, work.a);
   const PlaneMatrix b = matrix(2, work.b);
-  const Variant variant{work.operation,      work.formula, work.activation, tile,
-                        planes.outer.size(), repeats(1),   repeats(2)};
+  const Variant variant{work.operation, work.formula,        work.activation,
+                        tile,           planes.outer.size(), planes.rows.length == 1,
+                        repeats(1),     repeats(2)};
   with_working_type(work.type, [&]<class T>(std::type_identity<T>) {
     device.launch(kernel_for(variant, [&] { return element_kernel<T>(variant); }), a.tensor,
                   b.tensor, target.tensor, number_as<T>(work.number), planes.lengths(), a.steps,

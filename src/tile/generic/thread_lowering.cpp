@@ -142,7 +142,8 @@ void ThreadLowering::lower_distribute(const Inst& inst) {
     const ValueId number = group_per_trip_ ? group : trip[0];
     // So that the trip's number need not be divided by the size of a single batch.
     if (has_one(0) && !multiplies_) {
-      const ValueId row = builder_.op(Op::divide, {number, counts[2]});
+      const ValueId row =
+          has_one(1) ? builder_.u32(0) : builder_.op(Op::divide, {number, counts[2]});
       const ValueId col = builder_.subtract(number, builder_.multiply(row, counts[2]));
       scalars_.bind(inst.regions[0].params,
                     Values{builder_.u32(0), row, has_one(2) ? builder_.u32(0) : col});

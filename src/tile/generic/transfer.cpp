@@ -7,6 +7,42 @@ namespace wavekiln::tile {
 
 using namespace ir;
 
+namespace {
+
+DType bits_type(DType type) { return size_of(type) == 1 ? DType::u8 : DType::u16; }
+
+/// Runs of narrow elements as 32-bit words, the first in the low bits.
+Values to_words(Builder& b, const Values& elements, DType type) {
+  const auto bits = static_cast<std::int64_t>(8 * size_of(type));
+  Values words;
+  std::int64_t shift = 0;
+  for (const ValueId element : elements) {
+    const ValueId part = b.convert(b.bitcast(element, bits_type(type)), DType::u32);
+    if (shift == 0) {
+      words.push_back(part);
+    } else {
+      words.back() = b.bit_or(words.back(), b.with_constant(Op::shift_left, part, shift));
+    }
+    shift = (shift + bits) % 32;
+  }
+  return words;
+}
+
+Values from_words(Builder& b, const Values& words, DType type) {
+  const auto bits = static_cast<std::int64_t>(8 * size_of(type));
+  Values elements;
+  for (const ValueId word : words) {
+    for (std::int64_t shift = 0; shift < 32; shift += bits) {
+      const ValueId part =
+          b.convert(b.with_constant(Op::shift_right, word, shift), bits_type(type));
+      elements.push_back(b.bitcast(part, type));
+    }
+  }
+  return elements;
+}
+
+}  // namespace
+
 /// The part of a matrix that one load or store touches.
 struct ThreadLowering::Window {
   MatrixParam matrix;
@@ -85,15 +121,28 @@ void ThreadLowering::lower_load(const Inst& inst) {
   Fragment tile = new_fragment(inst.result());
   const Window window = open_window(inst, tile);
   const ValueId fill = scalars_(inst.operands[4]);
-  const auto whole = [&] { return load_elements(window, tile, window.width, fill, false); };
+  // Taking a word apart waits for its load. Inside the branch that would hold up the next tile's
+  // loads, and NVRTC does not move it out.
+  const DType type = tile.type.scalar;
+  const bool in_words = device_.backend == "cuda" && !multiplies_ && size_of(type) < 4 &&
+                        window.width * size_of(type) >= 4;
+  const auto carried = [&](const Values& elements) {
+    return in_words ? to_words(b, elements, type) : elements;
+  };
+  const auto whole = [&] {
+    return carried(load_elements(window, tile, window.width, fill, false));
+  };
   const auto clipped = [&] {
-    const auto wide = [&] { return load_elements(window, tile, window.width, fill, true); };
-    const auto narrow = [&] { return load_elements(window, tile, 1, fill, true); };
+    const auto wide = [&] {
+      return carried(load_elements(window, tile, window.width, fill, true));
+    };
+    const auto narrow = [&] { return carried(load_elements(window, tile, 1, fill, true)); };
     return window.width == 1 ? narrow() : b.if_else(window.wide, wide, narrow);
   };
   const ValueId fits = b.bit_and(b.less(b.u32(tile.type.rows - 1), window.rows_left),
                                  b.less(b.u32(tile.type.cols - 1), window.cols_left));
   tile.elements = b.if_else(b.bit_and(window.meets, fits), whole, clipped);
+  if (in_words) tile.elements = from_words(b, tile.elements, type);
   fragments_[inst.result()] = std::move(tile);
 }
 
