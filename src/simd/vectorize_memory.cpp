@@ -166,7 +166,9 @@ class Access {
     const ValueId pointer = pointer_to(first, count);
     if (mask_.full()) {
       builder_.store(pointer, value);
-    } else if (may_touch(count)) {  // Much faster than a masked store on many processors.
+    } else if (may_touch(count) && scalar_ != DType::boolean) {
+      // Much faster than a masked store on many processors. Another variable's bytes would not
+      // survive being read as booleans.
       builder_.store(pointer, builder_.select(mask, value, builder_.load(pointer)));
     } else {
       builder_.emit_void(Op::masked_store, {pointer, value, mask});

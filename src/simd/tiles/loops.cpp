@@ -21,6 +21,9 @@ unsigned long_axis(const Tile& tile) { return tile.sides[1] == 1 ? 0 : 1; }
 /// Recipes up to this cost are bound by the latency of what they feed, not by their own work.
 constexpr unsigned light_recipe = 8;
 
+/// Rows that are folded one after another. More go in runs of so many, which keeps a sum accurate.
+constexpr std::uint32_t longest_chain = 32;
+
 }  // namespace
 
 std::uint32_t TileLoops::register_width(DType element) const {
@@ -132,10 +135,12 @@ ValueId TileLoops::reduce_line(const Tile& tile, const Line& line, Combine combi
 
 void TileLoops::reduce_columns(const Tile& tile, Combine combine, const Tile& result) const {
   builder.repeat(builder.u32(tile.sides[0]), [&](ValueId row) {
-    const ValueId first = builder.with_constant(Op::equal, row, 0);
+    const ValueId run = builder.with_constant(Op::divide, row, longest_chain);
+    const ValueId first =
+        builder.equal(row, builder.with_constant(Op::multiply, run, longest_chain));
     walk(tile, {1, row}, no_value, width_for(tile, 1), {},
          [&](ValueId element, ValueId col, const Values&) {
-           const ValueId so_far = result.pointer(builder, builder.u32(0), col);
+           const ValueId so_far = result.pointer(builder, run, col);
            const ValueId combined = builder.op(op_for(combine), {builder.load(so_far), element});
            builder.store(so_far, builder.select(first, element, combined));
            return Values{};
@@ -145,12 +150,14 @@ void TileLoops::reduce_columns(const Tile& tile, Combine combine, const Tile& re
 
 TilePointer TileLoops::reduce(const Tile& tile, Combine combine, unsigned axis) const {
   std::array sides = tile.sides;
-  sides[axis] = 1;
+  const bool in_runs = axis == 0 && long_axis(tile) == 1;
+  sides[axis] = in_runs ? ceil_div(sides[0], longest_chain) : 1;
   TilePointer result = new_buffer(tile.element, sides);
   if (tile.sides[axis] == 1) {
     copy(tile, *result);
   } else if (axis != long_axis(tile)) {
     reduce_columns(tile, combine, *result);
+    if (sides[0] > 1) return reduce(*result, combine, axis);
   } else {
     builder.repeat(builder.u32(sides[1 - axis]), [&](ValueId line) {
       const ValueId total = reduce_line(tile, {axis, line}, combine);

@@ -65,6 +65,7 @@ class TileLowering {
   void survey(const Region& region, int loop_depth) {
     for (const ValueId param : region.params) loop_depths_[param] = loop_depth;
     for (const Inst& inst : region.body) {
+      multiplies_ = multiplies_ || inst.op == Op::tile_mma;
       if (inst.op == Op::tile_store) stored_.insert(inst.operands[0]);
       if ((inst.op == Op::element || inst.op == Op::member) &&
           read_only_.contains(inst.operands[0])) {
@@ -140,6 +141,11 @@ class TileLowering {
       if (!is_tile(operand)) continue;
       tile.inputs.push_back(tiles_[operand]);
       tile.cost += tile.inputs.back()->cost;
+    }
+    // A matrix's columns may fall into few sets of the cache, and a buffer's do not. A product
+    // packs its factors itself.
+    if (inst.op == Op::tile_transpose && !multiplies_ && tile.inputs[0]->recipe != nullptr) {
+      tile.inputs[0] = loops_.buffered(*tile.inputs[0]);
     }
     if (inst.op == Op::tile_load) tile.window = Window::of(builder_, inst, type);
     if (reads_what_is_stored(inst) || (uses_.get(inst.result()) > 1 && tile.cost > cheap)) {
@@ -237,6 +243,7 @@ class TileLowering {
   Builder builder_;
   TileLoops loops_;
   bool buffers_overlap_;
+  bool multiplies_ = false;
   std::set<ValueId> stored_;
   std::set<ValueId> read_only_;  ///< Pointers.
   ValueMap<int> uses_;
