@@ -113,7 +113,8 @@ void Tensor::copy_from(const Tensor& from) const {
     fail(ErrorCode::invalid_argument, "copy_from: the source is {} {}, but the target is {} {}",
          to_string(from.shape_), to_string(from.dtype_), to_string(shape_), to_string(dtype_));
   }
-  if (is_contiguous() && from.is_contiguous()) return memory_.copy_from(from.memory_);
+  if (is_contiguous() && from.is_contiguous() && !may_overlap(from))
+    return memory_.copy_from(from.memory_);
   copy(from, {.out = *this});
 }
 

@@ -67,14 +67,17 @@ class LineTiles {
   Index band_;
 };
 
-/// A `distribute` loop in the order of memory. `body` takes the tiles of a band, the plane, and a
-/// number below `parts`.
+/// A `distribute` loop in the order of memory, or with each plane's rows from the last `upwards`.
+/// `body` takes the tiles of a band, the plane, and a number below `parts`.
 template <class Body>
 void distribute_lines(LineTile tile, const Val<std::uint32_t>& planes,
-                      const Matrix<const Any>& lines, const Val<std::uint32_t>& parts, Body body) {
+                      const Matrix<const Any>& lines, const Val<std::uint32_t>& parts, Body body,
+                      bool upwards = false) {
   const Val bands = LineTiles::bands_of(tile, lines);
-  for (auto at : distribute(planes, tile.down ? parts : bands, tile.down ? bands : parts)) {
-    body(LineTiles(tile, tile.down ? at.col : at.row), at.batch, tile.down ? at.row : at.col);
+  const Val rows = tile.down ? parts : bands;
+  for (auto at : distribute(planes, rows, tile.down ? bands : parts)) {
+    const Val row = upwards ? rows - 1 - at.row : at.row;
+    body(LineTiles(tile, tile.down ? at.col : row), at.batch, tile.down ? row : at.col);
   }
 }
 

@@ -140,6 +140,9 @@ auto line_kernel(const Variant& variant) {
                                  may_approximate(target(), type)};
       const LineTiles reduced = tiles.reduced();
       const Val given = tiles.load(a, place(a_steps), step, measures.padding());
+      // Loaded here, it arrives while the line is measured.
+      const auto weights =
+          weight.given() ? std::optional(tiles.shared().load<T>(weight, 0U, step)) : std::nullopt;
       const Val x =
           residual.given()
               ? rounded_to(type, given + tiles.load<T>(residual, place(residual_steps), step))
@@ -153,14 +156,15 @@ auto line_kernel(const Variant& variant) {
         return reduced.store(out, plane, step, spread);
       }
       const Val scaled = deviation * measures.factor(spread, epsilon);
-      const Val weighted =
-          weight.given() ? scaled * tiles.shared().load<T>(weight, 0U, step) : scaled;
+      const Val weighted = weights ? scaled * *weights : scaled;
       const Val result =
           bias.given() ? weighted + tiles.shared().load<T>(bias, 0U, step) : weighted;
       if (sum_out.given()) tiles.store(sum_out, place(sum_steps), step, x);
       tiles.store(out, place(out_steps), step, result);
     };
-    distribute_lines(variant.tile, plane_count(rank, lengths), a, steps, body);
+    // What was measured last is still in the cache.
+    distribute_lines(variant.tile, plane_count(rank, lengths), a, steps, body,
+                     /*upwards=*/variant.pass == Pass::rescale);
   });
 }
 

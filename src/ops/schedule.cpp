@@ -1,4 +1,4 @@
-// A GPU wants a few 16-byte accesses in flight for each of 256 threads, and many workgroups. A CPU
+// A GPU copies fastest in many small workgroups, and sums fastest in large ones. A CPU
 // wants tiles that stay in the first-level cache, and trips long enough to hide their set-up. Sides
 // come from short lists, since each new one costs a compilation.
 #include "ops/schedule.h"
@@ -88,7 +88,7 @@ void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& 
 
 std::uint32_t element_size(const DeviceInfo& device, DType type, const Planes& planes) {
   if (has_transposed_operand(planes)) return size_of(type) == 8 ? 2048 : 4096;
-  return elements_in(is_cpu(device) ? 16 << 10 : 8 << 10, type);
+  return elements_in(is_cpu(device) ? 16 << 10 : device.is_gpu() ? 4 << 10 : 8 << 10, type);
 }
 
 TileShape element_tile(std::uint32_t size, const Planes& planes) {
@@ -105,8 +105,8 @@ TileShape element_tile(std::uint32_t size, const Planes& planes) {
 }
 
 std::uint32_t reduce_size(const DeviceInfo& device, std::size_t bytes, const Lines& lines) {
-  return static_cast<std::uint32_t>(
-      std::bit_floor((is_cpu(device) && !lines.down ? 4096 : 16384) / bytes));
+  const std::uint32_t room = device.is_gpu() ? 32768 : is_cpu(device) && !lines.down ? 4096 : 16384;
+  return static_cast<std::uint32_t>(std::bit_floor(room / bytes));
 }
 
 ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, const Lines& lines) {
@@ -118,7 +118,12 @@ ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, con
                     std::clamp<std::uint64_t>(ceil_div(tiles, ample_groups(device)), 4, 64))};
 }
 
-std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& /*lines*/) {
+std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& lines) {
+  if (device.is_gpu() && !lines.down) {
+    // A short line's sums stay within a subgroup. A long one's take barriers, which more elements
+    // for each thread make up for.
+    return std::max(covering(4 * lines.length, elements_in(16 << 10, type)), 1024U);
+  }
   return (device.is_gpu() || is_cpu(device) ? 4096 : 2048) / (size_of(type) == 8 ? 2 : 1);
 }
 

@@ -180,6 +180,12 @@ std::string CudaDialect::atomic(const Inst& inst) {
                             (function == "atomicAdd" && is_float(type));
   const DType as = type_matters ? type : unsigned_of_size(size_of(type));
 
+  // Threads that poll a word with loads do not queue up in front of the one that will write it.
+  const Inst* const operand = sources_.get(inst.operands[1]);
+  if (function == "atomicOr" && order == Order::relaxed && operand != nullptr &&
+      operand->op == Op::constant && operand->immediates[0] == 0) {
+    return define(type, text("*(volatile {}*){}", to_string(type), address(inst.operands[0])));
+  }
   std::string arguments = address(inst.operands[0]);
   if (as != type) arguments = text("({}*){}", to_string(as), arguments);
   for (std::size_t i = 1; i < inst.operands.size(); ++i) {

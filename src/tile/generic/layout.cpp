@@ -20,6 +20,7 @@ struct Needs {
   std::uint32_t rows = 1;
   std::uint32_t cols = 1;
   std::uint32_t run = 1;  ///< Neighbours that fill the widest access to an aligned matrix.
+  std::uint32_t unaligned_store = 0;  ///< The elements of the largest.
   bool reduces_rows = false;
   const Inst* mma = nullptr;
 };
@@ -27,7 +28,10 @@ struct Needs {
 /// Neighbouring threads take neighbouring columns, so that their accesses merge.
 Layout streaming_layout(const Needs& needs, std::uint32_t threads) {
   const std::uint32_t share = std::bit_floor(std::max(needs.rows * needs.cols / threads, 1U));
-  const std::uint32_t run = std::min({needs.run, share, 1U << std::countr_zero(needs.cols)});
+  // Runs that are stored one element at a time would write each cache line many times over.
+  const std::uint32_t run = needs.unaligned_store == needs.rows * needs.cols
+                                ? 1
+                                : std::min({needs.run, share, 1U << std::countr_zero(needs.cols)});
   // Spare threads would each load a single row again, and race with an update of it in place.
   std::uint32_t across =
       needs.rows == 1 ? threads : std::min(threads, std::bit_ceil(needs.cols / run));
@@ -144,10 +148,15 @@ ValueMap<Layout> plan_layouts(const Module& module, std::uint32_t threads,
     }
     if (inst.op != Op::tile_load && inst.op != Op::tile_store) return;
     const MatrixParam matrix = module.matrix(inst.operands[0]);
-    if (!matrix.aligned) return;
-    Needs& group = needs[groups.root(inst.op == Op::tile_load ? inst.result() : inst.operands[4])];
-    group.run =
-        std::max(group.run, access_bytes / static_cast<std::uint32_t>(size_of(matrix.element)));
+    const ValueId tile = inst.op == Op::tile_load ? inst.result() : inst.operands[4];
+    Needs& group = needs[groups.root(tile)];
+    if (matrix.aligned) {
+      group.run =
+          std::max(group.run, access_bytes / static_cast<std::uint32_t>(size_of(matrix.element)));
+    } else if (inst.op == Op::tile_store) {
+      group.unaligned_store =
+          std::max(group.unaligned_store, module.type(tile).rows * module.type(tile).cols);
+    }
   });
 
   ValueMap<Layout> layouts;

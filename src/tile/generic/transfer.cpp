@@ -52,6 +52,9 @@ struct ThreadLowering::Window {
   ValueId cols_left;
   std::uint32_t width;  ///< Elements in one wide access.
   ValueId wide;         ///< Whether no such access straddles the edge.
+  /// Whether loads give their elements packed. Taking a word apart waits for its load. Inside a
+  /// branch that holds up the loads after it, and NVRTC does not move it out.
+  bool in_words;
 };
 
 ThreadLowering::Window ThreadLowering::open_window(const Inst& inst, const Fragment& tile) {
@@ -83,6 +86,9 @@ ThreadLowering::Window ThreadLowering::open_window(const Inst& inst, const Fragm
   const ValueId covered = b.with_constant(Op::min, window.cols_left, tile.type.cols);
   window.wide =
       b.with_constant(Op::equal, b.with_constant(Op::remainder, covered, window.width), 0);
+  const std::size_t size = size_of(matrix.element);
+  window.in_words =
+      device_.backend == "cuda" && !multiplies_ && size < 4 && window.width * size >= 4;
   return window;
 }
 
@@ -93,6 +99,9 @@ Values ThreadLowering::load_elements(const Window& window, const Fragment& tile,
   const ValueId rows =
       b.select(window.meets, b.with_constant(Op::min, window.rows_left, tile.type.rows), b.u32(0));
   const ValueId cols = b.with_constant(Op::min, window.cols_left, tile.type.cols);
+  const auto packed = [&](bool wanted, const Values& scalars) {
+    return window.in_words && wanted ? to_words(b, scalars, tile.type.scalar) : scalars;
+  };
   Values elements;
   for (std::uint32_t r = 0; r < tile.row_slots(); ++r) {
     const ValueId row = position(tile.layout.rows, tile.type.rows, r);
@@ -106,13 +115,14 @@ Values ThreadLowering::load_elements(const Window& window, const Fragment& tile,
         const ValueId loaded = b.load(b.element(window.matrix.data, b.add(start, col)), width);
         Values neighbours;
         for (std::uint32_t i = 0; i < width; ++i) neighbours.push_back(b.extract(loaded, i));
-        return neighbours;
+        return packed(width > 1, neighbours);
       };
-      const Values neighbours = b.if_else(inside, read, [&] { return Values(width, fill); });
+      const Values neighbours =
+          b.if_else(inside, read, [&] { return packed(width > 1, Values(width, fill)); });
       elements.insert(elements.end(), neighbours.begin(), neighbours.end());
     }
   }
-  return elements;
+  return packed(width == 1, elements);
 }
 
 /// Away from the edges no access has a branch of its own, so that all are in flight together.
@@ -121,28 +131,16 @@ void ThreadLowering::lower_load(const Inst& inst) {
   Fragment tile = new_fragment(inst.result());
   const Window window = open_window(inst, tile);
   const ValueId fill = scalars_(inst.operands[4]);
-  // Taking a word apart waits for its load. Inside the branch that would hold up the next tile's
-  // loads, and NVRTC does not move it out.
-  const DType type = tile.type.scalar;
-  const bool in_words = device_.backend == "cuda" && !multiplies_ && size_of(type) < 4 &&
-                        window.width * size_of(type) >= 4;
-  const auto carried = [&](const Values& elements) {
-    return in_words ? to_words(b, elements, type) : elements;
-  };
-  const auto whole = [&] {
-    return carried(load_elements(window, tile, window.width, fill, false));
-  };
+  const auto whole = [&] { return load_elements(window, tile, window.width, fill, false); };
   const auto clipped = [&] {
-    const auto wide = [&] {
-      return carried(load_elements(window, tile, window.width, fill, true));
-    };
-    const auto narrow = [&] { return carried(load_elements(window, tile, 1, fill, true)); };
+    const auto wide = [&] { return load_elements(window, tile, window.width, fill, true); };
+    const auto narrow = [&] { return load_elements(window, tile, 1, fill, true); };
     return window.width == 1 ? narrow() : b.if_else(window.wide, wide, narrow);
   };
   const ValueId fits = b.bit_and(b.less(b.u32(tile.type.rows - 1), window.rows_left),
                                  b.less(b.u32(tile.type.cols - 1), window.cols_left));
   tile.elements = b.if_else(b.bit_and(window.meets, fits), whole, clipped);
-  if (in_words) tile.elements = from_words(b, tile.elements, type);
+  if (window.in_words) tile.elements = from_words(b, tile.elements, tile.type.scalar);
   fragments_[inst.result()] = std::move(tile);
 }
 
