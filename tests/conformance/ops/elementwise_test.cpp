@@ -176,17 +176,4 @@ TEST(Fill, SetsOnlyItsViewAndIsExact) {
   EXPECT_THAT(to_host(filled(DType::f8e4m3, 448)), ElementsAre(448));
 }
 
-TEST(Arithmetic, ReachesPastTwoBillionElements) {
-  if (device().info().backend != "cuda" || device().info().memory_bytes < std::uint64_t{8} << 30) {
-    GTEST_SKIP() << "it takes a CUDA device with 8 GiB";
-  }
-  constexpr std::uint64_t n = (std::uint64_t{1} << 31) + 4098;
-  const wk::Tensor a = wk::fill(device().empty(DType::u8, {n}), 1);
-  wk::fill(a.view(n - 1, 1), 5);
-  wk::add(a, a, {.out = a});
-  EXPECT_THAT(wk::sum(a).download<std::uint64_t>(), ElementsAre(2 * n + 8));
-  EXPECT_THAT(wk::sum(a.reshape({2, n / 2}), {.axis = 1}).download<std::uint64_t>(),
-              ElementsAre(n, n + 8));
-}
-
 }  // namespace

@@ -1,0 +1,90 @@
+// More than 2^31 elements, and more than 4 GiB: right results, or a refusal that names the limit.
+#include "conformance/ops/views.h"
+
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using wk::Tensor;
+
+constexpr std::uint64_t width = 4096;
+constexpr std::uint64_t rows = (std::uint64_t{1} << 19) + 3;
+constexpr std::uint64_t elements = rows * width;
+
+class Large : public testing::Test {
+ protected:
+  void SetUp() override {
+    const wk::DeviceInfo& info = device().info();
+    if (!info.is_gpu() || info.memory_bytes < std::uint64_t{40} << 30 ||
+        info.max_buffer_bytes < 4 * elements) {
+      GTEST_SKIP() << "it takes a GPU with 40 GiB, and buffers of 8 GiB";
+    }
+    // Ones, but for a 3 at the very end.
+    a = wk::fill(device().empty(DType::bf16, {rows, width}), 1);
+    wk::fill(a.select(0, rows - 1).view(width - 1, 1), 3);
+  }
+
+  /// Every row but the last is `usual` throughout.
+  static void expect_rows(const Tensor& result, double usual, double last_element) {
+    EXPECT_TRUE(matches(wk::min(result.view(0, rows - 1)), {usual}, 16));
+    EXPECT_TRUE(matches(wk::max(result.view(0, rows - 1)), {usual}, 16));
+    EXPECT_TRUE(matches(result.select(0, rows - 1).view(width - 1, 1), {last_element}, 16));
+  }
+
+  Tensor a;
+};
+
+TEST_F(Large, OperationsOnEachElementReachTheEnd) {
+  expect_rows(wk::add(a, a), 2, 6);
+  expect_rows(wk::cast(a, DType::f32), 1, 3);
+  expect_rows(wk::transpose(a).transposed(), 1, 3);
+  // At position 0 nothing turns.
+  expect_rows(wk::rope(a, {.positions = device().zeros(DType::i32, {})}), 1, 3);
+}
+
+TEST_F(Large, OperationsAlongRowsReachTheEnd) {
+  const double peak = std::exp(2);
+  expect_rows(wk::softmax(a), 1.0 / width, peak / (peak + width - 1));
+  expect_rows(wk::rms_norm(a, {.epsilon = 0}), 1, 3 / std::sqrt(1 + 8.0 / width));
+  const Tensor sums = wk::cumsum(wk::cast(a, DType::f32)).select(1, width - 1);
+  EXPECT_THAT(to_host(sums.view(0, rows - 1)), Each(width));
+  EXPECT_THAT(to_host(sums.select(0, rows - 1)), ElementsAre(width + 2));
+  EXPECT_THAT(to_host(wk::argmax(a, {.axis = 1}).view(rows - 2, 2)), ElementsAre(0, width - 1));
+}
+
+TEST_F(Large, ReductionsOfAllCountEveryElement) {
+  const Tensor bytes = wk::cast(a, DType::u8);
+  EXPECT_THAT(wk::sum(bytes).download<std::uint64_t>(), ElementsAre(elements + 2));
+  EXPECT_THAT(wk::sum(bytes.reshape({2, elements / 2}), {.axis = 1}).download<std::uint64_t>(),
+              ElementsAre(elements / 2, elements / 2 + 2));
+  EXPECT_THAT(to_host(wk::max(a)), ElementsAre(3));
+}
+
+TEST_F(Large, WhatIndicesCannotReachIsRefused) {
+  const auto refused = [](const std::function<void()>& operation) {
+    return throws(wk::ErrorCode::limit_exceeded, "over the limit of 2147483647", operation);
+  };
+  EXPECT_TRUE(refused([&] { wk::argmax(a); }));
+  EXPECT_TRUE(refused([&] { wk::cumsum(a.reshape({elements})); }));
+  EXPECT_TRUE(refused([&] { wk::softmax(a, {.axis = 0}); }));
+  EXPECT_TRUE(refused([&] { wk::embedding(a, device().zeros(DType::i32, {1})); }));
+}
+
+TEST(Broadcast, OfMoreThanTwoBillionElementsIsSummedWhole) {
+  if (is_slow_device()) GTEST_SKIP() << "this device would take minutes";
+  const Tensor row = floats(Numbers(width, 0.5));
+  EXPECT_TRUE(matches(wk::sum(row.broadcast_to({rows, width})), {elements * 0.5}, 8));
+}
+
+TEST(Broadcast, WithAResultThatNoDeviceHoldsIsRefused) {
+  const Tensor endless = floats({1}).broadcast_to({std::uint64_t{1} << 23, std::uint64_t{1} << 23});
+  try {
+    wk::relu(endless);
+    ADD_FAILURE() << "it threw nothing";
+  } catch (const wk::Error& error) {
+    EXPECT_EQ(error.category(), wk::ErrorCategory::memory) << error.what();
+  }
+  EXPECT_THAT(to_host(wk::relu(floats({-1, 2}))), ElementsAre(0, 2));
+}
+
+}  // namespace
