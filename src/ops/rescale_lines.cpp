@@ -17,6 +17,9 @@ using In = Matrix<const Any>;
 using Out = Matrix<Any>;
 using Steps = Val<Vec4u>;
 
+/// Weights that are loaded first arrive while a line is measured. More would crowd the registers.
+constexpr std::uint32_t most_early_weights = 8192;
+
 enum class Pass : std::uint8_t { whole, measure, merge, rescale };
 
 struct Variant {
@@ -140,9 +143,9 @@ auto line_kernel(const Variant& variant) {
                                  may_approximate(target(), type)};
       const LineTiles reduced = tiles.reduced();
       const Val given = tiles.load(a, place(a_steps), step, measures.padding());
-      // Loaded here, it arrives while the line is measured.
-      const auto weights =
-          weight.given() ? std::optional(tiles.shared().load<T>(weight, 0U, step)) : std::nullopt;
+      const auto weights = [&] { return tiles.shared().load<T>(weight, 0U, step); };
+      const bool early = weight.given() && tiles.along() <= most_early_weights;
+      const auto held = early ? std::optional(weights()) : std::nullopt;
       const Val x =
           residual.given()
               ? rounded_to(type, given + tiles.load<T>(residual, place(residual_steps), step))
@@ -156,7 +159,7 @@ auto line_kernel(const Variant& variant) {
         return reduced.store(out, plane, step, spread);
       }
       const Val scaled = deviation * measures.factor(spread, epsilon);
-      const Val weighted = weights ? scaled * *weights : scaled;
+      const Val weighted = weight.given() ? scaled * (held ? *held : weights()) : scaled;
       const Val result =
           bias.given() ? weighted + tiles.shared().load<T>(bias, 0U, step) : weighted;
       if (sum_out.given()) tiles.store(sum_out, place(sum_steps), step, x);
