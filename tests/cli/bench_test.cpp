@@ -70,9 +70,10 @@ TEST(BenchCases, InputsAreSpreadLikeAStandardNormalAndDiffer) {
 
 TEST(BenchCheck, PassesEachOperationAndCatchesASmallErrorInItsLastElement) {
   const Device device = open_device("simulated");
+  // Sums of 8-bit floats are allowed so much that, where terms cancel, it would hide the error.
   std::vector<std::string> words{"attention:causal", "matmul:5x7x9:transpose_b", "cumsum:3x50",
                                  "quantized_matmul:2x5x64:format=q8_0",
-                                 "matmul:f8e4m3:3x5x2:transpose_b"};
+                                 "matmul:f8e4m3:3x5x1:transpose_b"};
   for (const Workload& workload : workloads()) words.emplace_back(workload.name);
   for (const std::string& word : words) {
     SCOPED_TRACE(word);

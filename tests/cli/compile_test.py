@@ -61,10 +61,14 @@ class Compile(CommandTest):
         module = (self.folder / "out.spv").read_bytes()
         self.assertEqual((module[5], b"saxpy" in module), (3, False))
         self.assertEqual((described["vulkan_version"], described["features"]), ("1.1", []))
-        self.assertEqual([binding["written"] for binding in described["bindings"]], [False, True])
-        self.assertEqual([s["bits"] for s in described["scalars"]], [0x3F000000, 1000, 1000])
-        self.assertEqual(described["groups"][0], -(-1000 // described["group_size"][0]))
-        self.assertIn("tile_grid", json.loads(self.code("add --target spirv -o o --describe -")))
+        written = [binding["written"] for binding in described["bindings"]]
+        self.assertEqual(written, [False, False, True])
+        bits = {scalar["name"]: scalar["bits"] for scalar in described["scalars"]}
+        self.assertEqual((bits["argument3.cols"], bits["argument4"]), (1000, 0x3F000000))
+        self.assertIn("argument3.cols", described["tile_grid"])
+        line = "dequantize --target spirv --shape 50x18 -o out.spv --describe -"
+        threads = json.loads(self.code(line))
+        self.assertEqual(threads["groups"][0], -(-50 * 32 // threads["group_size"][0]))
         self.refused("compile add --target spirv -o o --spirv 1.7", 2, "1.7")
         self.refused("compile add --target spirv -o o --dtype f64 --features none", 1, "f64")
         self.refused("compile add --target spirv -o o --describe o", 2, "a file each")
