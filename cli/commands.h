@@ -66,4 +66,13 @@ struct BenchOptions {
 };
 void bench(const BenchOptions& options);
 
+struct TuneChoices {
+  std::vector<std::string> cases;
+  std::string device;
+  std::string output;
+  bool keep_known = false;
+  bool trials = false;
+};
+void tune_cases(const TuneChoices& options);
+
 }  // namespace wavekiln::cli

@@ -1,6 +1,7 @@
 // Writes results, messages and the progress line.
 #include "cli/console.h"
 
+#include <array>
 #include <cstdio>
 
 #include "support/file.h"
@@ -26,6 +27,13 @@ void show_progress(std::string_view activity) {
   activity = activity.substr(0, 79);
   std::fputs(text("\r{}\r{}", std::string(shown, ' '), activity).c_str(), stderr);
   shown = activity.size();
+}
+
+std::string with_prefix(double value, std::string_view unit) {
+  constexpr std::array<std::string_view, 9> prefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
+  std::size_t prefix = 0;
+  for (value *= 1e9; value >= 999.95 && prefix + 1 < prefixes.size(); value /= 1000) ++prefix;
+  return text("{:.{}f} {}{}", value, value < 9.995 ? 2 : 1, prefixes[prefix], unit);
 }
 
 std::string describe_bytes(std::uint64_t bytes) {

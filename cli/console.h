@@ -42,6 +42,9 @@ void tell(std::string_view message);
 /// Shows what is going on in one line of a terminal, until the next output. Silent elsewhere.
 void show_progress(std::string_view activity);
 
+/// Three or four digits and a prefix: "13.4 ms", "161 GFLOP/s".
+std::string with_prefix(double value, std::string_view unit);
+
 /// "23.5 GiB"
 std::string describe_bytes(std::uint64_t bytes);
 

@@ -111,13 +111,17 @@ void add_compile_command(CLI::App& app, CompileOptions& options) {
   command.callback([&] { compile(options); });
 }
 
+void add_cases(CLI::App& command, std::vector<std::string>& cases) {
+  command
+      .add_option("CASE", cases,
+                  "OP[:TYPE][:SIZE][:OPTION]... (default: all, sized for the device)")
+      ->type_name("");
+}
+
 void add_bench_command(CLI::App& app, BenchOptions& options) {
   CLI::App& command =
       *app.add_subcommand("bench", "Check operations, then time them beside a vendor's library");
-  command
-      .add_option("CASE", options.cases,
-                  "OP[:TYPE][:SIZE][:OPTION]... (default: all, sized for the device)")
-      ->type_name("");
+  add_cases(command, options.cases);
   add_device(command, options.device);
   command.add_flag("--json", options.json, "Print JSON");
   command.add_flag("--ask-peer", options.ask_peer,
@@ -129,12 +133,27 @@ void add_bench_command(CLI::App& app, BenchOptions& options) {
   command.callback([&] { bench(options); });
 }
 
+void add_tune_command(CLI::App& app, TuneChoices& options) {
+  CLI::App& command =
+      *app.add_subcommand("tune", "Time the schedules of operations, and keep the fastest");
+  add_cases(command, options.cases);
+  add_device(command, options.device);
+  add_text(command, "-o,--output", options.output, "FILE",
+           "Also add the choices to this file, to ship them");
+  command.add_flag("--keep-known", options.keep_known, "Time only what has no choice yet");
+  command.add_flag("--trials", options.trials, "Show every schedule that was tried");
+  command.footer(
+      "Cases are those of bench. Later programs find the choices in the disk cache.\n\n" +
+      workloads_help());
+  command.callback([&] { tune_cases(options); });
+}
+
 /// Parsing runs the chosen command.
 void parse_and_run(CLI::App& app, int count, const char* const* words) {
   try {
     app.parse(count, words);
     if (app.get_subcommands().empty())
-      wrong_usage("give a command: devices, run, launch, compile or bench");
+      wrong_usage("give a command: devices, run, launch, compile, bench or tune");
   } catch (const CLI::Success& request) {
     std::ostringstream answer;
     app.exit(request, answer);
@@ -150,6 +169,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   LaunchOptions launch_options;
   CompileOptions compile_options;
   BenchOptions bench_options;
+  TuneChoices tune_options;
   CLI::App app("Runs, shows and times Wavekiln's kernels on any device.", "wavekiln");
   app.set_version_flag("--version", "wavekiln " WAVEKILN_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -158,8 +178,10 @@ ExitStatus run_command_line(int count, const char* const* words) {
   add_launch_command(app, launch_options);
   add_compile_command(app, compile_options);
   add_bench_command(app, bench_options);
+  add_tune_command(app, tune_options);
   app.footer(
-      "Environment: WAVEKILN_DEVICE, WAVEKILN_THREADS, WAVEKILN_CACHE_DIR, WAVEKILN_LOG\n"
+      "Environment: WAVEKILN_DEVICE, WAVEKILN_THREADS, WAVEKILN_CACHE_DIR, WAVEKILN_TUNING, "
+      "WAVEKILN_LOG\n"
       "Exit status: 0 done, 1 failed, 2 wrong usage");
   try {
     parse_and_run(app, count, words);

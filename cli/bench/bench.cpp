@@ -12,7 +12,6 @@
 #include "cli/console.h"
 #include "cli/json.h"
 #include "cli/options.h"
-#include "support/error.h"
 #include "support/host.h"
 #include "support/thread_pool.h"
 
@@ -54,20 +53,6 @@ std::unique_ptr<Contender> find_peer(const Problem& problem, const DeviceInfo& d
   return nvidia ? cublas_peer(problem, device) : nullptr;
 }
 
-/// The system would grant the memory and end the process once it was touched.
-void require_host_memory(const Case& of) {
-  const Shapes shapes = of.shapes();
-  auto needed = static_cast<double>(bytes_for(of.result_type(), shapes.result));
-  for (const Shape& shape : shapes.inputs) needed += static_cast<double>(bytes_for(of.type, shape));
-  // Each array is here, on a device that may use the host's memory, and at the peer.
-  needed *= 3;
-  const std::uint64_t memory = host_info().memory_bytes;
-  if (needed > static_cast<double>(memory)) {
-    fail(ErrorCode::out_of_memory, "it needs about {:.1f} GiB of the host's memory, which has {}",
-         needed / (1 << 30), describe_bytes(memory));
-  }
-}
-
 class Bench {
  public:
   Bench(const Device& device, bool ask_peer) : device_(device), ask_peer_(ask_peer) {}
@@ -85,7 +70,6 @@ class Bench {
  private:
   Outcome measure(const Case& of) {
     show_progress(of.name() + ": compiling and checking");
-    require_host_memory(of);
     const Problem problem = random_problem(of);
     Wavekiln ours(problem, device_);
     check_result(problem, *ours.first_result());
@@ -119,14 +103,6 @@ class Bench {
   bool ask_peer_;
   std::set<std::string> told_;
 };
-
-/// Three or four digits and a prefix: "13.4 ms", "161 GFLOP/s".
-std::string with_prefix(double value, std::string_view unit) {
-  constexpr std::array<std::string_view, 9> prefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
-  std::size_t prefix = 0;
-  for (value *= 1e9; value >= 999.95 && prefix + 1 < prefixes.size(); value /= 1000) ++prefix;
-  return text("{:.{}f} {}{}", value, value < 9.995 ? 2 : 1, prefixes[prefix], unit);
-}
 
 class Table {
  public:

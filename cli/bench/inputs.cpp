@@ -3,6 +3,9 @@
 
 #include <cmath>
 
+#include "cli/console.h"
+#include "support/error.h"
+#include "support/host.h"
 #include "support/thread_pool.h"
 
 namespace wavekiln::cli {
@@ -68,6 +71,20 @@ Array random_blocks(const Shape& shape, std::size_t bytes_each, std::uint64_t st
   return blocks;
 }
 
+/// The system would grant the memory and end the process once it was touched.
+void require_host_memory(const Case& of) {
+  const Shapes shapes = of.shapes();
+  auto needed = static_cast<double>(bytes_for(of.result_type(), shapes.result));
+  for (const Shape& shape : shapes.inputs) needed += static_cast<double>(bytes_for(of.type, shape));
+  // Each array is here, on a device that may use the host's memory, and at the peer.
+  needed *= 3;
+  const std::uint64_t memory = host_info().memory_bytes;
+  if (needed > static_cast<double>(memory)) {
+    fail(ErrorCode::out_of_memory, "it needs about {:.1f} GiB of the host's memory, which has {}",
+         needed / (1 << 30), describe_bytes(memory));
+  }
+}
+
 }  // namespace
 
 std::size_t block_bytes(const Arguments& arguments) {
@@ -111,6 +128,7 @@ Array unpacked_weights(const Problem& problem) {
 }
 
 Problem random_problem(const Case& of) {
+  require_host_memory(of);
   const Shapes shapes = of.shapes();
   Problem problem{of, {}, shapes.result};
   for (const Shape& shape : shapes.inputs) {

@@ -26,6 +26,23 @@ ValueId shuffle(Builder& builder, ValueId a, ValueId b, std::uint32_t width,
                       std::move(picks));
 }
 
+// Each round exchanges the blocks off the diagonal in squares of twice its size.
+void transpose(Builder& builder, Values& rows) {
+  const auto width = static_cast<std::uint32_t>(rows.size());
+  for (std::uint32_t size = 1; size < width; size *= 2) {
+    for (std::uint32_t upper = 0; upper < width; ++upper) {
+      if ((upper & size) != 0) continue;
+      const ValueId a = rows[upper];
+      const ValueId b = rows[upper + size];
+      for (const std::uint32_t half : {0U, size}) {
+        rows[upper + half] = shuffle(builder, a, b, width, [&](std::uint32_t i) {
+          return ((i & size) != 0 ? width + i - size : i) + half;
+        });
+      }
+    }
+  }
+}
+
 ValueId mask_bits(Builder& builder, ValueId mask) {
   return builder.emit(Op::mask_bits, u64_type, {mask});
 }

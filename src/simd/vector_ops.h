@@ -15,6 +15,9 @@ ir::ValueId extract_lane(ir::Builder& builder, ir::ValueId vector, ir::ValueId l
 ir::ValueId shuffle(ir::Builder& builder, ir::ValueId a, ir::ValueId b, std::uint32_t width,
                     const std::function<std::uint32_t(std::uint32_t)>& pick);
 
+/// `rows` are a power of two of vectors, each as wide as they are many.
+void transpose(ir::Builder& builder, ir::Values& rows);
+
 ir::ValueId mask_bits(ir::Builder& builder, ir::ValueId mask);
 ir::ValueId no_lane_on(ir::Builder& builder, ir::ValueId mask);
 ir::ValueId all_lanes_on(ir::Builder& builder, ir::ValueId mask);

@@ -45,7 +45,7 @@ class Product {
         strip_(loops.new_buffer(sum.element, {strip_rows_, depth_})) {}
 
   void emit() const {
-    pack_panels();
+    b_.is(Op::tile_transpose) ? pack_turned_panels(*b_.inputs[0]) : pack_panels();
     const std::uint32_t rows = sum_.sides[0];
     const std::uint32_t last_rows = rows % strip_rows_;
     builder_.repeat(builder_.u32(ceil_div(rows, strip_rows_)), [&](ValueId strip) {
@@ -77,14 +77,45 @@ class Product {
                   builder_.constant_bits(i64_type, elements * size_of(sum_.element)), type);
   }
 
+  [[nodiscard]] ValueId in_panels(ValueId row, ValueId col) const {
+    const ValueId within = builder_.with_constant(Op::remainder, col, panel_cols_);
+    return panels_->pointer(builder_, builder_.with_constant(Op::divide, col, panel_cols_),
+                            builder_.add(times(row, panel_cols_), within));
+  }
+
   void pack_panels() const {
     builder_.repeat(builder_.u32(depth_), [&](ValueId row) {
       prefetch_row(builder_, b_, builder_.with_constant(Op::add, row, prefetched_rows));
-      loops_.write_row(b_, row, panel_cols_, [&](ValueId col) {
-        const ValueId within = builder_.with_constant(Op::remainder, col, panel_cols_);
-        return panels_->pointer(builder_, builder_.with_constant(Op::divide, col, panel_cols_),
-                                builder_.add(times(row, panel_cols_), within));
+      loops_.write_row(b_, row, panel_cols_, [&](ValueId col) { return in_panels(row, col); });
+    });
+  }
+
+  /// For a b that is the transpose of `source`, whose rows are read as they lie in memory, as many
+  /// at a time as a register has elements, and then turned over in squares.
+  void pack_turned_panels(const Tile& source) const {
+    const TilePointer band = loops_.new_buffer(sum_.element, {width_, depth_}, true);
+    builder_.repeat(builder_.u32(ceil_div(source.sides[0], width_)), [&](ValueId number) {
+      const ValueId col = times(number, width_);
+      const ValueId left = builder_.subtract(builder_.u32(source.sides[0]), col);
+      builder_.repeat(builder_.with_constant(Op::min, left, width_), [&](ValueId line) {
+        const ValueId row = builder_.add(col, line);
+        prefetch_row(builder_, source, builder_.with_constant(Op::add, row, prefetched_rows));
+        loops_.write_row(source, row, UINT32_MAX,
+                         [&](ValueId k) { return band->pointer(builder_, line, k); });
       });
+      const auto turn = [&](ValueId first, std::uint32_t count) {
+        const ValueId from = band->pointer(builder_, builder_.u32(0), first);
+        const ValueId to = in_panels(first, col);
+        Values square;
+        for (std::uint64_t i = 0; i < width_; ++i)
+          square.push_back(builder_.load(beyond(from, i * band->pitch, vector_)));
+        transpose(builder_, square);
+        for (std::uint64_t i = 0; i < count; ++i)
+          builder_.store(beyond(to, i * panel_cols_, vector_), square[i]);
+      };
+      builder_.repeat(builder_.u32(depth_ / width_),
+                      [&](ValueId square) { turn(times(square, width_), width_); });
+      if (depth_ % width_ != 0) turn(builder_.u32(depth_ - depth_ % width_), depth_ % width_);
     });
   }
 

@@ -14,6 +14,7 @@ using Halves = Matrix<const BFloat16>;
 const auto multiplies = HasSubstr("wgmma.mma_async");
 const auto streams = HasSubstr("tma_load(");
 const auto overlaps = HasSubstr("wgmma.wait_group.sync.aligned 1");
+const auto takes_turns = HasSubstr("bar.arrive");
 const auto copies_out = HasSubstr("tma_store(");
 
 struct Variant {
@@ -62,9 +63,44 @@ TEST(Hopper, ASumThatTheLoopReadsIsWaitedForInEachTrip) {
 }
 
 TEST(Hopper, LoadsThatCannotBeMadeEarlyStillFeedTheTensorCores) {
-  EXPECT_THAT(source_of({.pipelines = false}), AllOf(multiplies, Not(streams), copies_out));
-  EXPECT_THAT(source_of({.fill = 1}), AllOf(multiplies, Not(streams)));
-  EXPECT_THAT(source_of({.stores_first = true}), AllOf(multiplies, Not(streams), Not(copies_out)));
+  EXPECT_THAT(source_of({.fill = 1}), AllOf(multiplies, Not(streams), copies_out));
+}
+
+TEST(Hopper, LoadsOfAMatrixThatIsOnlyReadAreMadeEarlyInAnyLoop) {
+  EXPECT_THAT(source_of({.pipelines = false}), AllOf(multiplies, streams, Not(overlaps)));
+  EXPECT_THAT(source_of({.stores_first = true}), AllOf(multiplies, streams, Not(copies_out)));
+}
+
+TEST(Hopper, WarpgroupsTakeTurnsOnlyWhereThereIsWorkBetweenProducts) {
+  EXPECT_THAT(source_of({.rescales = true}), takes_turns);
+  EXPECT_THAT(source_of({.tile = {64, 128, 64}, .rescales = true}), Not(takes_turns));
+  EXPECT_THAT(source_of({}), Not(takes_turns));
+}
+
+std::string matmul_source(DType type, bool tf32 = false) {
+  const auto work = [&](const Device& device) {
+    const Tensor x = device.empty(type, {4096, 4096});
+    matmul(x, x.transposed(), {.tf32 = tf32});
+  };
+  return experimental::generate_code("cuda", work).at(0).contents;
+}
+
+TEST(Hopper, EachTypeGetsItsOwnInstruction) {
+  EXPECT_THAT(matmul_source(DType::f16), AllOf(HasSubstr("k16.f32.f16.f16"), streams));
+  EXPECT_THAT(matmul_source(DType::f32, true), AllOf(HasSubstr("k8.f32.tf32.tf32"), streams));
+  EXPECT_THAT(matmul_source(DType::f8e4m3), AllOf(HasSubstr("k32.f32.e4m3.e4m3"), streams));
+  EXPECT_THAT(matmul_source(DType::f8e5m2), AllOf(HasSubstr("k32.f32.e5m2.e5m2"), streams));
+  EXPECT_THAT(matmul_source(DType::i8), AllOf(HasSubstr("k32.s32.s8.s8"), streams));
+  EXPECT_THAT(matmul_source(DType::f32), AllOf(Not(multiplies), streams));
+}
+
+TEST(Hopper, AttentionWeighsItsScoresWhileTheLastWeightsAreMultiplied) {
+  const auto work = [](const Device& device) {
+    const Tensor x = device.empty(DType::bf16, {4, 16, 4096, 128});
+    attention(x, x, x, {.causal = true});
+  };
+  EXPECT_THAT(experimental::generate_code("cuda", work).at(0).contents,
+              AllOf(multiplies, streams, overlaps, takes_turns, copies_out));
 }
 
 TEST(Hopper, OtherKernelsGetTheGenericLowering) {

@@ -1,0 +1,38 @@
+"""What `wavekiln tune` says and keeps. No test depends on which schedule wins."""
+
+import json
+import re
+
+from command import HOST_DEVICE, CommandTest
+
+CASE = f"tune matmul:40x48x64 --device {HOST_DEVICE}"
+
+
+class Tune(CommandTest):
+    def tune(self, options=""):
+        cache = {"WAVEKILN_CACHE_DIR": str(self.folder / "cache")}
+        return self.wavekiln(f"{CASE} {options}", env=cache)[0].decode()
+
+    def test_the_file_gets_the_schedule_that_is_named_and_keeps_other_devices(self):
+        file = self.folder / "tuning.json"
+        other = {"elsewhere": {"matmul": {"f32": [1, 2]}}}
+        file.write_text(json.dumps({"wavekiln_tuning": 1, "devices": other}))
+        said = self.tune("-o tuning.json --trials")
+        devices = json.loads(file.read_text())["devices"]
+        self.assertEqual(devices.pop("elsewhere"), other["elsewhere"])
+        [ours] = devices.values()
+        [(problem, schedule)] = ours["matmul"].items()
+        self.assertRegex(said, rf"matmul {problem}: (the usual )?{re.escape(str(schedule))}")
+        self.assertGreater(len(re.findall(r"^    \[", said, re.MULTILINE)), 3)
+
+    def test_a_later_process_knows_the_choice(self):
+        chosen = re.search(r"\[.*?\]", self.tune()).group()
+        self.assertIn(f"{chosen} was known", self.tune("--keep-known"))
+
+    def test_a_file_of_another_kind_is_refused_at_once_and_left_as_it_is(self):
+        (self.folder / "notes.txt").write_text("mine")
+        self.refused(f"{CASE} -o notes.txt", 1, "notes.txt", "no tuning file")
+        self.assertEqual((self.folder / "notes.txt").read_text(), "mine")
+
+    def test_an_unknown_case_is_wrong_usage(self):
+        self.refused("tune matmul:f32:8:sideways", 2, "sideways")
