@@ -77,7 +77,6 @@ class Walk {
         row_(row),
         length_(key_length()),
         peak_(full<Real>(m_, 1, lowest)),
-        level_(full<Real>(m_, 1, lowest)),
         total_(zeros<Real>(m_, 1)),
         sums_(zeros<Real>(m_, variant.value_width)) {
     const Index last_row =
@@ -99,7 +98,7 @@ class Walk {
       return;
     }
     out.store(row, 0, sums_);
-    given.levels.tiles(m_, 1, place).store(row, 0, level_);
+    given.levels.tiles(m_, 1, place).store(row, 0, level_of(peak_));
     given.totals.tiles(m_, 1, place).store(row, 0, total_);
   }
 
@@ -179,21 +178,28 @@ class Walk {
     return x;
   }
 
+  /// The rounding of a huge product would overflow the power. One with a power of two is exact, and
+  /// such scores are themselves uncertain by more than it changes them.
+  [[nodiscard]] Reals scale_at(Reals peak) const {
+    return select(abs(peak * given_.scale) < 0x1p24F, given_.scale, given_.coarse_scale);
+  }
+
+  /// What the weights are relative to. Working it out again saves registers.
+  [[nodiscard]] Reals level_of(Reals peak) const {
+    return variant_.quick ? peak * scale_at(peak) : peak;
+  }
+
   /// Gives the weights, and the factor by which all earlier ones shrink.
   std::pair<Reals, Reals> weigh(Reals x) {
     const bool quick = variant_.quick;
     const Reals peak = max(peak_, reduce_max(x, 1));
-    // The rounding of a huge product would overflow the power. One with a power of two is exact,
-    // and such scores are themselves uncertain by more than it changes them.
-    const Reals scale =
-        select(abs(peak * given_.scale) < 0x1p24F, given_.scale, given_.coarse_scale);
-    const Reals level = quick ? peak * scale : peak;
+    const Reals level = level_of(peak);
     const Reals shift = shift_for(level);
-    const Reals weights = power(quick, quick ? fma(x, scale, -shift) : x - shift);
-    const Reals decay = power<Real>(quick, level_ - shift);
+    const Reals weights = power(quick, quick ? fma(x, scale_at(peak), -shift) : x - shift);
+    // The minimum only keeps the old level from being fused into the difference, unrounded.
+    const Reals decay = power<Real>(quick, min(level_of(peak_), level) - shift);
     total_ = total_ * decay + reduce_sum(weights, 1);
     peak_ = peak;
-    level_ = level;
     return {weights, decay};
   }
 
@@ -206,7 +212,6 @@ class Walk {
   Index row_;
   Index length_;
   Var<Tile<Real>> peak_;
-  Var<Tile<Real>> level_;  ///< What the weights so far are relative to: the peak, scaled.
   Var<Tile<Real>> total_;
   Var<Tile<Real>> sums_;
 };

@@ -11,16 +11,19 @@
 namespace wavekiln::ops {
 namespace {
 
+std::uint64_t width_of(const AttentionProblem& problem) {
+  return std::max({problem.q.shape()[2], problem.v.shape()[2], std::uint64_t{16}});
+}
+
 /// Whether wgmma will multiply.
 bool is_hopper(const AttentionProblem& problem, const DeviceInfo& device) {
   return device.architecture == "sm_90" && size_of(problem.q.dtype()) == 2 &&
-         std::max(problem.q.shape()[2], problem.v.shape()[2]) <= 256;
+         width_of(problem) <= 256;
 }
 
 AttentionSchedule usual_tiles(const AttentionProblem& problem, const DeviceInfo& device) {
   const std::uint64_t rows = problem.q.shape()[1];
-  const std::uint64_t width =
-      std::max({problem.q.shape()[2], problem.v.shape()[2], std::uint64_t{16}});
+  const std::uint64_t width = width_of(problem);
   const auto covering = [](std::uint64_t length, std::uint64_t least, std::uint64_t most) {
     return static_cast<std::uint32_t>(
         std::bit_ceil(std::clamp(length, least, std::bit_floor(std::max(most, least)))));
@@ -28,7 +31,11 @@ AttentionSchedule usual_tiles(const AttentionProblem& problem, const DeviceInfo&
   if (is_hopper(problem, device)) {
     // Registers hold the sums, the scores and the last weights; and any mask or cleared values too.
     const bool crowded = width > 128 || problem.mask || problem.key_lengths;
-    const std::uint32_t queries = rows <= 64 ? 64 : 128;
+    // Narrow heads spend more time on the softmax than on products, and a third warpgroup fills the
+    // gaps. It gains a tenth, so it may not pad by as much.
+    const bool three =
+        !crowded && width <= 64 && round_up(rows, 192) * 10 < round_up(rows, 128) * 11;
+    const std::uint32_t queries = rows <= 64 ? 64 : three ? 192 : 128;
     return {.queries = queries, .keys = crowded ? 64U : 128U, .overlapped = true};
   }
   if (device.kind == DeviceKind::cpu)
@@ -57,27 +64,38 @@ AttentionSchedule shared_out(AttentionSchedule schedule, const AttentionProblem&
   return schedule;
 }
 
+/// The usual schedule's neighbours, but for those that would spill and take minutes to compile.
+std::vector<Schedule> other_schedules(const AttentionSchedule& usual,
+                                      const AttentionProblem& problem, const DeviceInfo& device) {
+  const bool hopper = is_hopper(problem, device);
+  const std::uint64_t width = width_of(problem);
+  const auto fits = [&](std::uint32_t queries, std::uint32_t keys) {
+    if (!hopper) return !device.is_gpu() || queries * keys <= 2 * usual.queries * usual.keys;
+    const std::uint64_t registers = keys / 2 + keys / 4 + width / 2;
+    return keys * width <= 16384 && registers <= (queries == 192 ? 128 : 192);
+  };
+  const std::array heights =
+      hopper ? std::array{64U, 128U, 192U}
+             : std::array{(usual.queries + 1) / 2, usual.queries, usual.queries * 2};
+  std::vector<Schedule> found{{usual.queries, usual.keys, usual.parts * 2},
+                              {usual.queries, usual.keys, (usual.parts + 1) / 2}};
+  for (const std::uint32_t queries : heights) {
+    for (const std::uint32_t halves : {1, 2, 3, 4}) {
+      const std::uint32_t keys = usual.keys / 2 * halves;
+      if (fits(queries, keys))
+        found.push_back({queries, keys, shared_out({queries, keys}, problem, device).parts});
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 void attend(const AttentionProblem& problem) {
   const Device device = problem.q.device();
   const DeviceInfo& info = device.info();
   const AttentionSchedule usual = shared_out(usual_tiles(problem, info), problem, info);
-  const auto others = [&] {
-    std::vector<Schedule> found;
-    const std::uint32_t step = is_hopper(problem, info) ? 64 : usual.queries;
-    for (const std::uint32_t queries : {usual.queries - step / (is_hopper(problem, info) ? 1 : 2),
-                                        usual.queries, usual.queries + step}) {
-      for (const std::uint32_t keys :
-           {usual.keys / 2, usual.keys, usual.keys / 2 * 3, usual.keys * 2}) {
-        if (queries == 0 || (queries == usual.queries && keys == usual.keys)) continue;
-        found.push_back({queries, keys, shared_out({queries, keys}, problem, info).parts});
-      }
-    }
-    if (usual.parts > 1) found.push_back({usual.queries, usual.keys, usual.parts / 2});
-    found.push_back({usual.queries, usual.keys, usual.parts * 2});
-    return found;
-  };
+  const auto others = [&] { return other_schedules(usual, problem, info); };
   run_tuned(device, "attention",
             {problem.q.dtype(), problem.q.shape(), problem.v.shape(),
              problem.causal ? "causal" : "full", problem.mask ? "masked" : "open"},

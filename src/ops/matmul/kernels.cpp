@@ -70,27 +70,22 @@ struct Trip {
   template <class Sum>
   [[nodiscard]] Val<Tile<Sum>> multiply_vector() const {
     const ops::ProductSchedule& sides = variant.schedule;
-    Var total = zeros<Sum>(sides.m, sides.n);
-    if (sides.form == ProductForm::vector_right) {
-      for_each_step([&](Index step) {
-        total += reduce_sum(a.tiles(sides.m, sides.k, batch_of(a)).load<Sum>(row, step) *
-                                b.tiles(1, sides.k, batch_of(b)).load<Sum>(0, step),
-                            1);
-      });
-      return total;
-    }
+    const bool right = sides.form == ProductForm::vector_right;
     const auto terms = [&](Index step) {
-      return b.tiles(sides.k, sides.n, batch_of(b)).load<Sum>(step, col) *
-             transposed(a.tiles(1, sides.k, batch_of(a)).load<Sum>(0, step));
+      const auto x = a.tiles(sides.m, sides.k, batch_of(a)).load<Sum>(row, step);
+      return right ? x * b.tiles(1, sides.k, batch_of(b)).load<Sum>(0, step)
+                   : b.tiles(sides.k, sides.n, batch_of(b)).load<Sum>(step, col) * transposed(x);
     };
+    const int axis = right ? 1 : 0;
     if (target().kind == DeviceKind::cpu) {
-      for_each_step([&](Index step) { total += reduce_sum(terms(step), 0); });
+      Var total = zeros<Sum>(sides.m, sides.n);
+      for_each_step([&](Index step) { total += reduce_sum(terms(step), axis); });
       return total;
     }
-    // On a GPU a sum down columns crosses the workgroup, so it is made only once.
-    Var wide = zeros<Sum>(sides.k, sides.n);
+    // On a GPU a sum crosses threads, so it is made only once.
+    Var wide = right ? zeros<Sum>(sides.m, sides.k) : zeros<Sum>(sides.k, sides.n);
     for_each_step([&](Index step) { wide += terms(step); });
-    return reduce_sum(wide, 0);
+    return reduce_sum(wide, axis);
   }
 
   template <class Sum>

@@ -60,11 +60,11 @@ ProductSchedule usual_tiles(const Product& product, ProductForm form, const Devi
         {product.rows(), product.cols(), product.depth(), product.batches(), product.tf32});
     return {form, m, n, k};
   }
-  // A GPU's thread has a few accesses of 16 bytes in flight. A CPU wants long runs of memory.
+  // A GPU wants many threads with few registers each, and a CPU long runs of memory.
   const bool cpu = device.kind == DeviceKind::cpu;
-  const std::uint32_t elements = cpu ? 32768 : device.is_gpu() ? 8192 : 1024;
+  const std::uint32_t elements = cpu ? 32768 : device.is_gpu() ? 4096 : 1024;
   if (form == ProductForm::vector_right) {
-    const std::uint32_t k = side_for(product.depth(), 32, elements / 8);
+    const std::uint32_t k = side_for(product.depth(), 32, cpu ? 4096 : elements / 16);
     return {form, side_for(product.rows(), 1, elements / k), 1, k};
   }
   const std::uint32_t n = side_for(product.cols(), 16, cpu ? 2048 : 256);
@@ -84,6 +84,11 @@ std::uint32_t usual_parts(const Product& product, const ProductSchedule& tile,
       std::min(room / tiles, ceil_div(product.depth(), tile.k) / fewest_steps), 1));
 }
 
+/// Larger sums spill, and take minutes to compile.
+bool fits_registers(std::uint32_t m, std::uint32_t n) {
+  return m == 1 || (std::max(m, n) <= 256 && m * n <= 128 * 256);
+}
+
 /// The usual schedule's neighbours.
 std::vector<Schedule> other_schedules(const Product& product, const ProductSchedule& usual,
                                       bool parts_are_free, const DeviceInfo& device) {
@@ -94,7 +99,7 @@ std::vector<Schedule> other_schedules(const Product& product, const ProductSched
       return side == was || (was != 1 && side >= 4 && (side < was || was < length));
     };
     if (!suits(m, usual.m, product.rows()) || !suits(n, usual.n, product.cols()) ||
-        !suits(k, usual.k, product.depth()) || (device.is_gpu() && m * n > 128 * 256) ||
+        !suits(k, usual.k, product.depth()) || (device.is_gpu() && !fits_registers(m, n)) ||
         (parts != usual.parts && parts > ceil_div(product.depth(), k))) {
       return;
     }

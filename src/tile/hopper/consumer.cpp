@@ -91,18 +91,12 @@ void Lowering::finish_for(const Inst& inst) {
 void Lowering::finish(std::size_t count) {
   if (count == 0) return;
   end_turn();
-  // ptxas moves a wait to the top of its basic block, above the work that it was to overlap. Asking
-  // again for a stage that is full starts a new block.
-  if (const UnderWay& oldest = under_way_.front(); oldest.was_passed_over && !oldest.rings.empty()) {
-    rings_[oldest.rings.front()].confirm_previous(builder_, cursors_[oldest.rings.front()]);
-  }
   builder_.emit_void(Op::wgmma_wait, {}, {under_way_.size() - count});
   for (const UnderWay& product : std::span(under_way_).first(count)) {
     take_sums(product.result, product.sums);
     release(product.rings);
   }
   under_way_.erase(under_way_.begin(), under_way_.begin() + static_cast<std::ptrdiff_t>(count));
-  for (UnderWay& product : under_way_) product.was_passed_over = true;
 }
 
 std::vector<std::size_t> Lowering::rings_at(const Inst& inst, Site Fetch::* use) const {

@@ -32,7 +32,6 @@ class Lowering final : public ThreadLowering {
     ir::ValueId result;
     Sums sums;
     std::vector<std::size_t> rings;  ///< Those that get a stage back once it has ended.
-    bool was_passed_over = false;  ///< An earlier one was waited for, and it was not.
   };
 
   // lowering.cpp

@@ -49,9 +49,8 @@ ValueId Ring::stage(Builder& b, ValueId cursor, std::uint32_t ahead) const {
   return b.with_constant(Op::remainder, b.with_constant(Op::add, b.load(cursor), ahead), stages_);
 }
 
-ValueId Ring::parity(Builder& b, ValueId cursor, std::uint32_t ahead) const {
-  const ValueId rounds = b.with_constant(Op::divide, b.with_constant(Op::add, b.load(cursor), ahead), stages_);
-  return ahead == 0 ? rounds : b.with_constant(Op::bit_and, rounds, 1);
+ValueId Ring::parity(Builder& b, ValueId cursor) const {
+  return b.with_constant(Op::divide, b.load(cursor), stages_);
 }
 
 void Ring::advance(Builder& b, ValueId cursor) const {
@@ -77,11 +76,6 @@ ValueId Ring::full_barrier(Builder& b, ValueId cursor) const {
 
 void Ring::wait_until_full(Builder& b, ValueId cursor) const {
   b.emit_void(Op::mbarrier_wait, {full_barrier(b, cursor), parity(b, cursor)});
-}
-
-void Ring::confirm_previous(Builder& b, ValueId cursor) const {
-  const std::uint32_t back = 2 * stages_ - 1;
-  b.emit_void(Op::mbarrier_wait, {b.element(full_, stage(b, cursor, back)), parity(b, cursor, back)});
 }
 
 void Ring::release_previous(Builder& b, ValueId cursor) const {

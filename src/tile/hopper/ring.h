@@ -33,14 +33,12 @@ class Ring {
 
   // The consumers' side.
   void wait_until_full(ir::Builder& b, ir::ValueId cursor) const;
-  /// Waits for the stage before the current one, which is still held and therefore full.
-  void confirm_previous(ir::Builder& b, ir::ValueId cursor) const;
   /// Gives back the stage before the current one, for the whole warp.
   void release_previous(ir::Builder& b, ir::ValueId cursor) const;
 
  private:
   ir::ValueId stage(ir::Builder& b, ir::ValueId cursor, std::uint32_t ahead = 0) const;
-  ir::ValueId parity(ir::Builder& b, ir::ValueId cursor, std::uint32_t ahead = 0) const;
+  ir::ValueId parity(ir::Builder& b, ir::ValueId cursor) const;
 
   std::uint32_t stages_;
   std::uint32_t stage_bytes_ = 0;
