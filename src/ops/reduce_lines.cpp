@@ -66,7 +66,7 @@ void add_up(const Part& part) {
 template <class T>
 Val<Tile<bool>> beats(bool least, const Val<Tile<T>>& x, const Val<Tile<T>>& best) {
   if constexpr (Float<T>) {
-    return (!(least ? x >= best : x <= best)) & (best == best);
+    return (!(least ? x >= best : x <= best)) & !isnan(best);
   } else {
     return least ? x < best : x > best;
   }
@@ -76,7 +76,7 @@ template <class T>
 Val<Tile<T>> extreme_of(bool least, const Val<Tile<T>>& x, unsigned axis) {
   const Val<Tile<T>> number = least ? reduce_min(x, axis) : reduce_max(x, axis);
   if constexpr (Float<T>) {
-    const Val nans = reduce_max(cast<std::uint32_t>(x != x), axis);
+    const Val nans = reduce_max(cast<std::uint32_t>(isnan(x)), axis);
     return select(nans == 0, number, std::numeric_limits<T>::quiet_NaN());
   } else {
     return number;
@@ -108,7 +108,8 @@ void choose(const Part& part) {
   const Val extreme = extreme_of<T>(least, best, axis);
   if (!indexed || !part.variant.last) part.store(0, extreme);
   if (!indexed) return;
-  const Val found = reduce_min(select((best == extreme) | (best != best), index, no_index), axis);
+  // The extreme beats every other value, and a NaN does not beat a NaN.
+  const Val found = reduce_min(select(beats<T>(least, extreme, best), no_index, index), axis);
   part.store(part.variant.last ? 0 : 1, found);
 }
 

@@ -88,7 +88,9 @@ void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& 
 
 std::uint32_t element_size(const DeviceInfo& device, DType type, const Planes& planes) {
   if (has_transposed_operand(planes)) return size_of(type) == 8 ? 2048 : 4096;
-  return elements_in(is_cpu(device) ? 16 << 10 : device.is_gpu() ? 4 << 10 : 8 << 10, type);
+  if (is_cpu(device)) return elements_in(16 << 10, type);
+  // Narrow elements take more arithmetic for each byte, so a tile's set-up counts for more.
+  return elements_in(device.is_gpu() && size_of(type) >= 4 ? 4 << 10 : 8 << 10, type);
 }
 
 TileShape element_tile(std::uint32_t size, const Planes& planes) {
@@ -122,7 +124,7 @@ std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& li
   if (device.is_gpu() && !lines.down) {
     // A short line's sums stay within a subgroup. A long one's take barriers, which more elements
     // for each thread make up for.
-    return std::max(covering(4 * lines.length, elements_in(16 << 10, type)), 1024U);
+    return std::max(covering(8 * lines.length, elements_in(16 << 10, type)), 1024U);
   }
   return (device.is_gpu() || is_cpu(device) ? 4096 : 2048) / (size_of(type) == 8 ? 2 : 1);
 }

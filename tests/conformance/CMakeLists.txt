@@ -15,7 +15,7 @@ endforeach()
 
 foreach(size 0 4 8 64)
   add_test(NAME conformance.subgroup${size}
-    COMMAND conformance_tests "--gtest_filter=*Subgroup*:*Tile*:AnyAxis.*")
+    COMMAND conformance_tests "--gtest_filter=*Subgroup*:*Tile*:AnyAxis.*:EveryOperation.*")
   set_tests_properties(conformance.subgroup${size} PROPERTIES
     ENVIRONMENT "WAVEKILN_DEVICE=simulated;WAVEKILN_SUBGROUP_SIZE=${size}")
 endforeach()

@@ -52,14 +52,6 @@ TEST_F(Large, OperationsAlongRowsReachTheEnd) {
   EXPECT_THAT(to_host(wk::argmax(a, {.axis = 1}).view(rows - 2, 2)), ElementsAre(0, width - 1));
 }
 
-TEST_F(Large, ReductionsOfAllCountEveryElement) {
-  const Tensor bytes = wk::cast(a, DType::u8);
-  EXPECT_THAT(wk::sum(bytes).download<std::uint64_t>(), ElementsAre(elements + 2));
-  EXPECT_THAT(wk::sum(bytes.reshape({2, elements / 2}), {.axis = 1}).download<std::uint64_t>(),
-              ElementsAre(elements / 2, elements / 2 + 2));
-  EXPECT_THAT(to_host(wk::max(a)), ElementsAre(3));
-}
-
 TEST_F(Large, WhatIndicesCannotReachIsRefused) {
   const auto refused = [](const std::function<void()>& operation) {
     return throws(wk::ErrorCode::limit_exceeded, "over the limit of 2147483647", operation);
@@ -70,20 +62,32 @@ TEST_F(Large, WhatIndicesCannotReachIsRefused) {
   EXPECT_TRUE(refused([&] { wk::embedding(a, device().zeros(DType::i32, {1})); }));
 }
 
+TEST(LargeBytes, AreAllReached) {
+  const wk::DeviceInfo& info = device().info();
+  if (!info.is_gpu() || info.memory_bytes < 4 * elements || info.max_buffer_bytes < elements) {
+    GTEST_SKIP() << "it takes a GPU with 8 GiB, and buffers of over 2 GiB";
+  }
+  REQUIRE_TYPE(std::uint8_t);
+  REQUIRE_TYPE(std::uint64_t);
+  const Tensor a = wk::fill(device().empty(DType::u8, {elements}), 1);
+  wk::fill(a.view(elements - 1, 1), 5);
+  wk::add(a, a, {.out = a});
+  EXPECT_THAT(to_host(wk::max(a)), ElementsAre(10));
+  EXPECT_THAT(to_host(wk::sum(a)), ElementsAre(2 * elements + 8));
+  EXPECT_THAT(to_host(wk::sum(a.reshape({2, elements / 2}), {.axis = 1})),
+              ElementsAre(elements, elements + 8));
+}
+
 TEST(Broadcast, OfMoreThanTwoBillionElementsIsSummedWhole) {
   if (is_slow_device()) GTEST_SKIP() << "this device would take minutes";
   const Tensor row = floats(Numbers(width, 0.5));
   EXPECT_TRUE(matches(wk::sum(row.broadcast_to({rows, width})), {elements * 0.5}, 8));
 }
 
-TEST(Broadcast, WithAResultThatNoDeviceHoldsIsRefused) {
-  const Tensor endless = floats({1}).broadcast_to({std::uint64_t{1} << 23, std::uint64_t{1} << 23});
-  try {
-    wk::relu(endless);
-    ADD_FAILURE() << "it threw nothing";
-  } catch (const wk::Error& error) {
-    EXPECT_EQ(error.category(), wk::ErrorCategory::memory) << error.what();
-  }
+TEST(Broadcast, WithAResultThatNoBufferHoldsIsRefused) {
+  const std::uint64_t limit = device().info().max_buffer_bytes / 16 * 16;
+  EXPECT_TRUE(throws(wk::ErrorCode::limit_exceeded, "over the limit of " + std::to_string(limit),
+                     [&] { wk::relu(floats({1}).broadcast_to({limit / 4 + 1})); }));
   EXPECT_THAT(to_host(wk::relu(floats({-1, 2}))), ElementsAre(0, 2));
 }
 
