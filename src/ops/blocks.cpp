@@ -1,6 +1,8 @@
 // Packing and unpacking blocks, with the scales and the rounding of ggml's reference code.
 #include "ops/blocks.h"
 
+#include "support/math.h"
+
 namespace wavekiln {
 namespace ops {
 
@@ -57,6 +59,20 @@ Val<float> block_weight(BlockFormat format, const Span<const std::uint16_t>& hal
   return code * from_f16_bits(cast<std::uint32_t>(halves[block]));
 }
 
+std::vector<Val<float>> lane_codes(BlockFormat format, const Span<const std::int8_t>& bytes,
+                                   Word block, Word lane, std::uint32_t lanes) {
+  const auto byte = [&](std::uint32_t i) {
+    return cast<std::int32_t>(bytes[block * 2U + (2 + i) + lane]);
+  };
+  std::vector<Val<float>> codes;
+  for (std::uint32_t i = 0; i < block_weights; i += lanes) {
+    codes.push_back(cast<float>(format == BlockFormat::q8_0 ? byte(i)
+                                : i < 16                    ? (byte(i) & 15) - 8
+                                                            : (byte(i - 16) ^ -128) >> 4));
+  }
+  return codes;
+}
+
 }  // namespace ops
 
 namespace {
@@ -68,26 +84,38 @@ using ops::Word;
 void pack_block(BlockFormat format, const Span<const Any>& a, const Span<std::uint16_t>& halves,
                 Word block) {
   const bool narrow = format == BlockFormat::q4_0;
-  std::vector<Val<float>> weights;
+  const auto weight = [&](Word i) { return a.load<float>(block * block_weights + i); };
   Var extreme = 0.F;
-  for (std::uint32_t i = 0; i < block_weights; ++i) {
-    weights.push_back(a.load<float>(block * block_weights + i));
-    extreme = select(abs(extreme) < abs(weights[i]), weights[i], extreme);
+  for (auto i : range(block_weights)) {
+    const Val<float> next = weight(i);
+    extreme = select(abs(extreme) < abs(next), next, extreme);
   }
   const Val<float> scale = narrow ? extreme / -8.F : abs(extreme) / 127.F;
   const Val<float> inverse = select(scale != 0.F, 1.F / scale, 0.F);
-  const auto byte = [&](std::uint32_t i) -> Word {
-    if (!narrow) return cast<std::uint32_t>(cast<std::int8_t>(round(weights[i] * inverse))) & 255U;
+  const auto byte = [&](Word i) -> Word {
+    if (!narrow) return cast<std::uint32_t>(cast<std::int8_t>(round(weight(i) * inverse))) & 255U;
     // Clamping first also keeps the product and the sum from being fused.
-    const auto code = [&](std::uint32_t j) {
-      return cast<std::uint32_t>(min(weights[j] * inverse, 7.F) + 8.5F);
+    const auto code = [&](Word j) {
+      return cast<std::uint32_t>(min(weight(j) * inverse, 7.F) + 8.5F);
     };
-    return code(i) | (code(i + 16) << 4U);
+    return code(i) | (code(i + 16U) << 4U);
   };
   const Word first = block * ops::block_halves(format);
   halves[first] = bit_cast<std::uint16_t>(cast<Float16>(scale));
-  for (std::uint32_t i = 0; i + 1 < ops::block_halves(format); ++i) {
-    halves[first + (i + 1)] = cast<std::uint16_t>(byte(2 * i) | (byte(2 * i + 1) << 8U));
+  for (auto i : range(ops::block_halves(format) - 1)) {
+    halves[first + 1U + i] = cast<std::uint16_t>(byte(2U * i) | (byte(2U * i + 1U) << 8U));
+  }
+}
+
+/// Threads along x share a block.
+void unpack_block(BlockFormat format, const Span<const std::int8_t>& bytes,
+                  const Span<const std::uint16_t>& halves, const Span<Any>& weights, Word block) {
+  const auto lanes = static_cast<std::uint32_t>(group_size().x);
+  const Word first = block * ops::block_halves(format);
+  const Val<float> scale = ops::from_f16_bits(cast<std::uint32_t>(halves[first]));
+  const auto codes = ops::lane_codes(format, bytes, first, local_id().x, lanes);
+  for (std::uint32_t i = 0; i < codes.size(); ++i) {
+    weights.store(block * block_weights + i * lanes + local_id().x, codes[i] * scale);
   }
 }
 
@@ -107,7 +135,8 @@ Tensor quantize(const Tensor& a, BlockFormat format, const Output& options) {
          "quantize: {} needs a multiple of {} elements along the last axis, but a is {}", name,
          block_weights, to_string(shape));
   }
-  const std::uint64_t bytes = shape[shape.rank() - 1] / block_weights * 2 * ops::block_halves(format);
+  const std::uint64_t bytes =
+      shape[shape.rank() - 1] / block_weights * 2 * ops::block_halves(format);
   const auto takes = [](const Tensor& out) { return out.is_contiguous() && out.alignment() > 1; };
   const auto write = [&](const Tensor& out) {
     const auto kernel = ops::kernel_for(format, [&] {
@@ -130,16 +159,20 @@ Tensor dequantize(const Tensor& blocks, BlockFormat format, const Output& option
   const std::uint64_t length = ops::count_blocks("dequantize", input, format) * block_weights;
   const auto write = [&](const Tensor& out) {
     const auto kernel = ops::kernel_for(format, [&] {
-      return Kernel("dequantize", [format](Span<const std::uint16_t> halves, Span<Any> weights) {
-        const Word i = global_id().x;
-        WK_IF (i < weights.size()) {
-          const Word block = i / block_weights * ops::block_halves(format);
-          weights.store(i, ops::block_weight(format, halves, block, i % block_weights));
+      return Kernel("dequantize", [format](Span<const std::int8_t> bytes,
+                                           Span<const std::uint16_t> halves, Span<Any> weights) {
+        const Word block = group_id().x * static_cast<std::uint32_t>(group_size().y) + local_id().y;
+        WK_IF (block < weights.size() / block_weights) {
+          unpack_block(format, bytes, halves, weights, block);
         }
       });
     });
-    out.device().launch(kernel, Threads{out.size()},
-                        ops::as_packed(blocks.contiguous(), format).halves, out);
+    const std::uint32_t lanes = out.device().info().kind == DeviceKind::cpu ? ops::most_lanes : 8;
+    constexpr std::uint32_t group_blocks = 16;
+    const Tensor halves = ops::as_packed(blocks.contiguous(), format).halves;
+    out.device().launch(
+        kernel, Groups{ceil_div(out.size(), block_weights * group_blocks), {lanes, group_blocks}},
+        halves.reinterpret(DType::i8), halves, out);
   };
   const DType type = options.out ? options.out->dtype() : DType::f32;
   return ops::produce({"dequantize", {input}, type, with_last(blocks.shape(), length), options.out},

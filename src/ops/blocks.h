@@ -44,4 +44,12 @@ Val<float> from_f16_bits(Word bits);
 Val<float> block_weight(BlockFormat format, const Span<const std::uint16_t>& halves, Word block,
                         Word index);
 
+/// Q4_0 has this many bytes of codes.
+inline constexpr std::uint32_t most_lanes = 16;
+
+/// Weights `lane`, `lane + lanes` and so on of that block, before its scale. Neighbouring lanes
+/// read neighbouring bytes.
+std::vector<Val<float>> lane_codes(BlockFormat format, const Span<const std::int8_t>& bytes,
+                                   Word block, Word lane, std::uint32_t lanes);
+
 }  // namespace wavekiln::ops

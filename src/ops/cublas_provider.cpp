@@ -20,18 +20,12 @@ bool has_types(DType factors, DType result) {
   return (factors == DType::f32 || factors == DType::f64) && result == factors;
 }
 
-/// cuBLAS takes no rows that overlap, and bytes only in rows that start at multiples of four.
+/// cuBLAS takes no rows that overlap.
 Tensor acceptable(const Tensor& factor) {
   const std::optional<MatrixLayout> layout = matrix_layout(factor);
-  const std::uint64_t unit = factor.dtype() == DType::i8 ? 4 : 1;
-  if (layout && layout->row_stride >= layout->cols && layout->row_stride <= INT32_MAX &&
-      (layout->row_stride | layout->batch_stride | factor.alignment()) % unit == 0) {
+  if (layout && layout->row_stride >= layout->cols && layout->row_stride <= INT32_MAX)
     return factor;
-  }
-  const Shape& shape = factor.shape();
-  Tensor copy = factor.device()
-                    .empty(factor.dtype(), {shape[0], shape[1], round_up(shape[2], unit)})
-                    .slice(2, 0, shape[2]);
+  Tensor copy = factor.device().empty(factor.dtype(), factor.shape());
   copy.copy_from(factor);
   return copy;
 }
@@ -40,6 +34,38 @@ Gemm::Operand describe(const Tensor& tensor) {
   const MatrixLayout layout = matrix_layout(tensor).value();
   return {static_cast<std::uint64_t>(tensor.dtype()), layout.column_major, layout.row_stride,
           layout.batches > 1 ? layout.batch_stride : 0};
+}
+
+void enqueue(const Tensor& a, const Tensor& b, const Tensor& c, bool tf32) {
+  enqueue_on_cublas({.a = describe(b),
+                     .b = describe(a),
+                     .c = describe(c),
+                     .m = c.shape()[2],
+                     .n = c.shape()[1],
+                     .k = a.shape()[2],
+                     .batches = c.shape()[0],
+                     .tf32 = tf32},
+                    b, a, c);
+}
+
+/// `a`, aligned and contiguous, with zeros added to reach these sides.
+Tensor padded(const Tensor& a, std::uint64_t rows, std::uint64_t cols) {
+  const Shape shape{a.shape()[0], rows, cols};
+  if (a.shape() == shape && a.is_contiguous() && a.alignment() == 16) return a;
+  Tensor copy = a.device().zeros(a.dtype(), shape);
+  copy.slice(1, 0, a.shape()[1]).slice(2, 0, a.shape()[2]).copy_from(a);
+  return copy;
+}
+
+/// cuBLAS multiplies bytes only if both factors run along the inner axis, in aligned pieces.
+void multiply_bytes(const Tensor& a, const Tensor& b, const Tensor& c) {
+  const std::uint64_t depth = round_up(a.shape()[2], 16);
+  const Shape shape{c.shape()[0], c.shape()[1], round_up(c.shape()[2], 16)};
+  const bool fits = c.shape() == shape && c.alignment() == 16;
+  const Tensor sums = fits ? c : c.device().empty(c.dtype(), shape);
+  enqueue(padded(a, shape[1], depth), padded(b.transposed(), shape[2], depth).transposed(), sums,
+          false);
+  if (!fits) c.copy_from(sums.slice(2, 0, c.shape()[2]));
 }
 
 }  // namespace
@@ -63,17 +89,8 @@ void multiply_with_cublas(const Tensor& a, const Tensor& b, const Tensor& c, boo
     fail(ErrorCode::limit_exceeded, "matmul: cuBLAS takes sides up to {}, but a is {} and b is {}",
          INT32_MAX - 16, to_string(a.shape()), to_string(b.shape()));
   }
-  const Tensor left = acceptable(b);
-  const Tensor right = acceptable(a);
-  enqueue_on_cublas({.a = describe(left),
-                     .b = describe(right),
-                     .c = describe(c),
-                     .m = c.shape()[2],
-                     .n = c.shape()[1],
-                     .k = depth,
-                     .batches = c.shape()[0],
-                     .tf32 = tf32},
-                    left, right, c);
+  if (a.dtype() == DType::i8) return multiply_bytes(a, b, c);
+  enqueue(acceptable(a), acceptable(b), c, tf32);
 }
 
 }  // namespace wavekiln::ops

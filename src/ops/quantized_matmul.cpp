@@ -1,8 +1,9 @@
 // The product with packed weights: its checks, the choice of a kernel, and the one for many rows.
 #include <wavekiln/tune.h>
 
+#include <bit>
+
 #include "ops/quantized_product.h"
-#include "support/host.h"
 #include "support/math.h"
 
 namespace wavekiln {
@@ -51,29 +52,43 @@ void multiply_tiles(BlockFormat format, Activation activation, const Schedule& s
   }
 }
 
+bool uses_tensor_cores(const DeviceInfo& device, DType type) {
+  return device.features.tensor_cores && type != DType::f32;
+}
+
+Schedule usual_sides(const DeviceInfo& device, const QuantizedProduct& product) {
+  const DType type = product.x.dtype();
+  const std::uint64_t vectors = product.vectors();
+  // A narrow product only waits for its weights, so each step asks for more of them.
+  if (device.backend == "cuda" && uses_tensor_cores(device, type) && vectors <= 64) {
+    return {64, std::bit_ceil(static_cast<std::uint32_t>(vectors)), 128};
+  }
+  const MmaSchedule dense =
+      mma_schedule(device, type, {product.weights.rows, vectors, product.x.shape()[1]});
+  return {dense.m, dense.n, round_up(dense.k, block_weights)};
+}
+
 void multiply_in_tiles(const QuantizedProduct& product) {
   const Device device = product.x.device();
   const ops::Packed& weights = product.weights;
   const Tensor x = ops::as_matrix(product.x);
   const auto launch = [&](const Schedule& sides) {
     const auto kernel = ops::kernel_for(std::tuple(weights.format, product.activation, sides), [&] {
-      return Kernel(operation, [format = weights.format, activation = product.activation, sides](
-                                   Span<const std::uint16_t> halves, Word stride,
-                                   Matrix<const Any> vectors, Span<const Any> bias,
-                                   Val<Vec2u> bias_strides, Matrix<Any> out) {
-        ops::with_one_of<float, Float16, BFloat16>(
-            vectors.dtype(), [&]<class T>(std::type_identity<T>) {
-              multiply_tiles<T>(format, activation, sides, halves, stride, vectors.as<T>(), bias,
-                                bias_strides, out);
-            });
-      });
+      return Kernel(operation,
+                    [format = weights.format, activation = product.activation, sides](
+                        Span<const std::uint16_t> halves, Word stride, Matrix<const Any> vectors,
+                        Span<const Any> bias, Val<Vec2u> bias_strides, Matrix<Any> out) {
+                      ops::with_one_of<float, Float16, BFloat16>(
+                          vectors.dtype(), [&]<class T>(std::type_identity<T>) {
+                            multiply_tiles<T>(format, activation, sides, halves, stride,
+                                              vectors.as<T>(), bias, bias_strides, out);
+                          });
+                    });
     });
     device.launch(kernel, weights.halves, weights.stride, x, product.bias, product.bias_strides,
                   product.out);
   };
   const std::uint64_t depth = weights.blocks * block_weights;
-  const MmaSchedule dense =
-      mma_schedule(device.info(), x.dtype(), {weights.rows, product.vectors(), depth});
   const auto others = [&] {
     std::vector<Schedule> all;
     for (std::uint32_t side = 16; side <= 256 && side < 2 * product.vectors() + 16; side *= 2) {
@@ -83,16 +98,15 @@ void multiply_in_tiles(const QuantizedProduct& product) {
     return all;
   };
   run_tuned(device, operation,
-            {ops::format_name(operation, weights.format), x.dtype(), product.vectors(), weights.rows,
-             depth},
-            {dense.m, dense.n, round_up(dense.k, block_weights)}, others, launch);
+            {ops::format_name(operation, weights.format), x.dtype(), product.vectors(),
+             weights.rows, depth},
+            usual_sides(device.info(), product), others, launch);
 }
 
 /// Up to this many vectors, reading the weights again for each few beats unpacking them into tiles.
 std::uint64_t most_streamed_vectors(const DeviceInfo& device, DType type) {
-  if (const auto e = environment("QV")) return std::stoi(*e); //X
   if (device.kind == DeviceKind::cpu) return 64;
-  return device.features.tensor_cores && type != DType::f32 ? 4 : 16;
+  return uses_tensor_cores(device, type) ? 8 : 16;
 }
 
 bool has_kernels(DType type) {
@@ -160,9 +174,12 @@ Tensor quantized_matmul(const Tensor& x, const Tensor& weights, BlockFormat form
          operation, to_string(options.bias->shape()), to_string(shape));
   }
   const DType type = options.type.value_or(options.out ? options.out->dtype() : x.dtype());
-  return ops::produce(
-      {operation, {{"x", x}, {"weights", weights}, {"bias", options.bias}}, type, shape, options.out},
-      [&](const Tensor& out) { multiply(x, weights, format, options, out); });
+  return ops::produce({operation,
+                       {{"x", x}, {"weights", weights}, {"bias", options.bias}},
+                       type,
+                       shape,
+                       options.out},
+                      [&](const Tensor& out) { multiply(x, weights, format, options, out); });
 }
 
 }  // namespace wavekiln

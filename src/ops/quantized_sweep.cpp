@@ -10,9 +10,6 @@
 namespace wavekiln::ops {
 namespace {
 
-/// Q4_0 has this many bytes of codes.
-constexpr std::uint32_t most_lanes = 16;
-
 /// A workgroup's results are `rows` by `vectors`.
 struct Plan {
   BlockFormat format;
@@ -22,29 +19,14 @@ struct Plan {
   auto operator<=>(const Plan&) const = default;
 };
 
-/// This lane's weights of the block at half `block`: every `lanes`th.
-std::vector<Val<float>> lane_codes(BlockFormat format, const Span<const std::int8_t>& bytes,
-                                   Word block, std::uint32_t lanes) {
-  const auto byte = [&](std::uint32_t i) {
-    return cast<std::int32_t>(bytes[block * 2U + (2 + i) + local_index()]);
-  };
-  std::vector<Val<float>> codes;
-  for (std::uint32_t i = 0; i < block_weights; i += lanes) {
-    codes.push_back(cast<float>(format == BlockFormat::q8_0 ? byte(i)
-                                : i < 16                    ? (byte(i) & 15) - 8
-                                                            : (byte(i - 16) ^ -128) >> 4));
-  }
-  return codes;
-}
-
 auto make_kernel(const Plan& plan) {
-  return Kernel("quantized_matvec", [plan](Span<const std::int8_t> bytes,
-                                           Span<const std::uint16_t> halves, Word stride,
-                                           Word blocks, Word rows, Word vectors,
-                                           Span<const float> x, Span<const Any> bias,
-                                           Val<Vec2u> bias_strides, Span<Any> out) {
+  const auto body = [plan](Span<const std::int8_t> bytes, Span<const std::uint16_t> halves,
+                           Word stride, Word blocks, Word rows, Word vectors, Span<const float> x,
+                           Span<const Any> bias, Val<Vec2u> bias_strides, Span<Any> out) {
     const auto lanes = static_cast<std::uint32_t>(group_size().x);
-    const auto row = [&](std::uint32_t r) { return min(group_id().y * plan.rows + r, rows - 1U); };
+    // Rows lie far apart, so that each place in the workgroups reads one long run of memory.
+    const auto row_at = [&](Word r) { return r * group_count().y + group_id().y; };
+    const auto row = [&](std::uint32_t r) { return min(row_at(r), rows - 1U); };
     const auto vector = [&](std::uint32_t v) {
       return min(group_id().x * plan.vectors + v, vectors - 1U);
     };
@@ -54,29 +36,41 @@ auto make_kernel(const Plan& plan) {
       for (std::uint32_t r = 0; r < plan.rows; ++r) {
         const Word first = row(r) * stride + block * block_halves(plan.format);
         const Val<float> scale = from_f16_bits(cast<std::uint32_t>(halves[first]));
-        const std::vector<Val<float>> codes = lane_codes(plan.format, bytes, first, lanes);
+        const std::vector<Val<float>> codes =
+            lane_codes(plan.format, bytes, first, local_index(), lanes);
         for (std::uint32_t v = 0; v < plan.vectors; ++v) {
           const Word start = (vector(v) * blocks + block) * block_weights + local_index();
-          Var<float> sum = codes[0] * x[start];
-          for (std::uint32_t i = 1; i < codes.size(); ++i) sum += codes[i] * x[start + i * lanes];
-          totals[r * plan.vectors + v] += sum * scale;
+          Var<float>& total = totals[r * plan.vectors + v];
+          // The scale goes to the codes, which all vectors share, or to the sums if those are
+          // fewer.
+          if (plan.vectors > codes.size()) {
+            for (std::uint32_t i = 0; i < codes.size(); ++i)
+              total += codes[i] * scale * x[start + i * lanes];
+          } else {
+            Var<float> sum = codes[0] * x[start];
+            for (std::uint32_t i = 1; i < codes.size(); ++i) sum += codes[i] * x[start + i * lanes];
+            total += sum * scale;
+          }
         }
       }
     }
     const Shared<float> sums(totals.size());
     for (std::uint32_t i = 0; i < totals.size(); ++i) {
       const Val<float> sum = subgroup_sum(totals[i]);
-      WK_IF (local_index() == 0U) { sums[i] = sum; }
+      WK_IF (local_index() == 0U) {
+        sums[i] = sum;
+      }
     }
     barrier();
     for (auto i : range(local_index(), sums.size(), lanes)) {
-      const Word r = group_id().y * plan.rows + i / plan.vectors;
+      const Word r = row_at(i / plan.vectors);
       const Word v = group_id().x * plan.vectors + i % plan.vectors;
       WK_IF ((r < rows) & (v < vectors)) {
         out.store(v * rows + r, finish_sum(sums[i], v, r, bias, bias_strides, plan.activation));
       }
     }
-  });
+  };
+  return Kernel("quantized_matvec", body);
 }
 
 }  // namespace
@@ -85,24 +79,27 @@ void sweep_blocks(const QuantizedProduct& product) {
   const Device device = product.x.device();
   const Packed& weights = product.weights;
   const Tensor x = converted(product.x, DType::f32).contiguous();
+  const std::uint32_t lanes = std::min(device.info().subgroup_size, most_lanes);
   const auto launch = [&](const Schedule& schedule) {
     const Plan plan{weights.format, product.activation, schedule[0], schedule[1]};
-    const Extent groups{ceil_div(product.vectors(), plan.vectors), ceil_div(weights.rows, plan.rows)};
-    device.launch(kernel_for(plan, [&] { return make_kernel(plan); }),
-                  Groups{groups, std::min(device.info().subgroup_size, most_lanes)},
+    const Extent groups{ceil_div(product.vectors(), plan.vectors),
+                        ceil_div(weights.rows, plan.rows)};
+    device.launch(kernel_for(plan, [&] { return make_kernel(plan); }), Groups{groups, lanes},
                   weights.halves.reinterpret(DType::i8), weights.halves, weights.stride,
                   weights.blocks, weights.rows, product.vectors(), x, product.bias,
                   product.bias_strides, product.out);
   };
+  // With 16 lanes come 32 registers, and with fewer 16. Half of them hold totals.
   const auto together = static_cast<std::uint32_t>(
-      ceil_div(product.vectors(), ceil_div(product.vectors(), 8U)));
+      ceil_div(product.vectors(), ceil_div(product.vectors(), lanes == most_lanes ? 8U : 4U)));
   const auto others = [&] {
-    return std::vector<Schedule>{{1, together}, {2, together}, {4, together}, {2, ceil_div(together, 2U)}};
+    return std::vector<Schedule>{
+        {1, together}, {2, together}, {4, together}, {2, ceil_div(together, 2U)}};
   };
   run_tuned(device, "quantized_matvec",
             {format_name("quantized_matmul", weights.format), product.vectors(), weights.rows,
              weights.blocks * block_weights},
-            {together <= 2 ? 2U : 1U, together}, others, launch);
+            {together == 1 ? 4U : 2U, together}, others, launch);
 }
 
 }  // namespace wavekiln::ops

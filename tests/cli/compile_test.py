@@ -68,7 +68,7 @@ class Compile(CommandTest):
         self.assertIn("argument3.cols", described["tile_grid"])
         line = "dequantize --target spirv --shape 50x18 -o out.spv --describe -"
         threads = json.loads(self.code(line))
-        self.assertEqual(threads["groups"][0], -(-50 * 32 // threads["group_size"][0]))
+        self.assertEqual(threads["groups"][0], -(-50 // threads["group_size"][1]))
         self.refused("compile add --target spirv -o o --spirv 1.7", 2, "1.7")
         self.refused("compile add --target spirv -o o --dtype f64 --features none", 1, "f64")
         self.refused("compile add --target spirv -o o --describe o", 2, "a file each")

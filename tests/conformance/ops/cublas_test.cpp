@@ -48,7 +48,7 @@ class Cublas : public testing::Test {
     SCOPED_TRACE(to_string(a.shape()) + " by " + to_string(b.shape()));
     const wk::Tensor c =
         device().empty(type, {std::max(a.shape()[0], b.shape()[0]), a.shape()[1], b.shape()[2]});
-    multiply(a, b, c, tf32);
+    ASSERT_NO_THROW(multiply(a, b, c, tf32));
     EXPECT_EQ(to_host(c), product(a, b));
   }
 
@@ -81,6 +81,7 @@ TEST_F(Cublas, ItTakesEachTypeInEachLayout) {
     check(numbers(in, {1, 9, 30}).slice(2, 3, 17), numbers(in, {2, 17, 5}), out);
     check(numbers(in, {1, 1, 6}).broadcast_to({1, 5, 6}), numbers(in, {1, 6, 1}), out);
     check(numbers(in, {2, 1, 9}), numbers(in, {2, 9, 3}), out, /*tf32=*/true);
+    check(numbers(in, {1, 5, 32}), numbers(in, {1, 16, 32}).transposed(), out);
     check(numbers(in, {1, 3, 0}), numbers(in, {1, 0, 2}), out);
   }
 }

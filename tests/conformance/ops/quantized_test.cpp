@@ -72,7 +72,7 @@ constexpr std::size_t many = 67;
 void check_product(const wk::Tensor& x, const wk::Tensor& weights, BlockFormat format) {
   SCOPED_TRACE(to_string(x.shape()) + " by " + to_string(weights.shape()));
   const std::size_t depth = x.shape()[x.shape().rank() - 1];
-  const double epsilon = x.size() / depth > 4 ? epsilon_of(x.dtype()) : 0;
+  const double epsilon = x.size() / depth > 8 ? epsilon_of(x.dtype()) : 0;
   EXPECT_TRUE(all_close(to_host(wk::quantized_matmul(x, weights, format, {.type = DType::f32})),
                         host_product(x, weights, format), (epsilon / 2 + 2e-6) * std::sqrt(depth)));
 }
@@ -144,6 +144,10 @@ TEST(QuantizedMatmul, AFewVectors) {
   check_product(random_tensor(DType::bf16, {2, 2, 160}), random_weights(q8, 9, 160), q8);
 }
 
+TEST(QuantizedMatmul, ANarrowBatch) {
+  check_product(random_tensor(DType::bf16, {11, 160}), random_weights(q4, 70, 160), q4);
+}
+
 TEST(QuantizedMatmul, ManyVectorsInTiles) {
   check_product(random_tensor(DType::bf16, {many, 160}), random_weights(q4, 70, 160), q4);
   check_product(random_tensor(DType::f16, {many, 96}), random_weights(q8, 13, 96), q8);
@@ -168,6 +172,28 @@ TEST(QuantizedMatmul, AnInfiniteScaleSpoilsOnlyItsOwnRow) {
   const Numbers expected = host_product(x, weights, q4);
   EXPECT_TRUE(all_close({sums[0], sums[2]}, {expected[0], expected[2]}, 2e-5));
   EXPECT_FALSE(std::isfinite(sums[1]));
+}
+
+TEST(QuantizedMatmul, VectorsOfAnyMagnitudeKeepTheirAccuracyAndOnlyTheirOwnInfinities) {
+  const std::array magnitudes{0x1p-100, 0x1p-30, 0x1p60, 0x1p120, double{INFINITY}};
+  Numbers values = random_numbers(DType::f32, 5 * 96, 3);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    // Only one element of the largest is large, so that its sums stay in range.
+    values[i] *= i / 96 < 3 || i % 96 == 7 ? magnitudes[i / 96] : 1;
+  }
+  const wk::Tensor x = to_device(DType::f32, values, {5, 96});
+  for (const BlockFormat format : {q4, q8}) {
+    const wk::Tensor weights = random_weights(format, 6, 96);
+    const Numbers sums = to_host(wk::quantized_matmul(x, weights, format));
+    const Numbers expected = host_product(x, weights, format);
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      if (i / 6 == 4) {
+        EXPECT_FALSE(std::isfinite(sums[i]));
+      } else {
+        EXPECT_NEAR(sums[i] / magnitudes[i / 6], expected[i] / magnitudes[i / 6], 2e-5) << i;
+      }
+    }
+  }
 }
 
 TEST(QuantizedMatmul, BiasAndActivationGoIntoAGivenOutputAndNothingBeyond) {
