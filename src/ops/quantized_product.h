@@ -22,7 +22,8 @@ struct QuantizedProduct {
 inline Val<float> finish_sum(Val<float> sum, Word vector, Word row, const Span<const Any>& bias,
                              Val<Vec2u> strides, Activation activation) {
   return activate<float>(
-      activation, bias.given() ? sum + bias.load<float>(vector * strides.x + row * strides.y) : sum);
+      activation,
+      bias.given() ? sum + bias.load<float>(vector * strides.x + row * strides.y) : sum);
 }
 
 /// For a few vectors, on a GPU and on a CPU.

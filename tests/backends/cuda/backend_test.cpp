@@ -400,5 +400,16 @@ TEST_F(FakeCuda, NorDoesTheRuntimeAboveIt) {
   EXPECT_EQ(state().launches.size(), 6);
 }
 
+TEST_F(FakeCuda, AMissingCublasIsAnErrorOnlyWhereItIsAskedFor) {
+  set("WAVEKILN_CUBLAS", "/absent/libcublas.so");
+  const Device device(std::make_shared<detail::DeviceState>(backend.list_devices()[0], open()));
+  const Tensor a = device.empty(DType::f32, {8, 8});
+  EXPECT_THAT([&] { matmul(a, a, {.provider = Provider::cublas}); },
+              fails_with(ErrorCode::unavailable, "/absent/libcublas.so"));
+  EXPECT_TRUE(state().launches.empty());
+  matmul(a, a);
+  EXPECT_FALSE(state().launches.empty());
+}
+
 }  // namespace
 }  // namespace wavekiln::cuda
