@@ -71,7 +71,7 @@ TEST(Verify, InstructionsKeepToTheirLevelAndStage) {
 
 TEST(Verify, TilesMustFitTogether) {
   const std::string tile = "%t = tile_full %x : tile<f32, 2, 3>\n";
-  EXPECT_TRUE(refuses("tile", tile + "%p = tile_mma %t, %t, %t [plain] : tile<f32, 2, 3>\nreturn",
+  EXPECT_TRUE(refuses("tile", tile + "%p = tile_mma [plain] %t, %t, %t : tile<f32, 2, 3>\nreturn",
                       "fit together"));
   EXPECT_TRUE(
       refuses("tile", tile + "%p = tile_reduce [add, 0] %t : tile<f32, 2, 1>\nreturn", "one row"));

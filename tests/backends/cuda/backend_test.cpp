@@ -316,7 +316,7 @@ ir::Module product_kernel(bool aligned) {
       %total = for ^2 [1] %0, %1, %1, %start : tile<f32, 64, 16> (%k : u32, %sum : tile<f32, 64, 16>) {
         %x = tile_load %a, %0, %0, %k, %fill : tile<f16, 64, 16>
         %y = tile_load %b, %0, %k, %0, %fill : tile<f16, 16, 16>
-        %more = tile_mma %x, %y, %sum [plain] : tile<f32, 64, 16>
+        %more = tile_mma [plain] %x, %y, %sum : tile<f32, 64, 16>
         next ^2 %more
       }
       tile_store %c, %0, %0, %0, %total
