@@ -16,7 +16,9 @@ using ops::Word;
 constexpr std::string_view operation = "quantized_matmul";
 
 /// It computes the result's transpose: the weights are then the left factor, which tensor cores
-/// take from registers. Each step unpacks the next one's while its own product runs.
+/// take from registers. Each step unpacks the next one's while its own product runs, and leaves
+/// them in f32: NVIDIA's compiler would put factors into the registers that this product still
+/// reads, and so wait for each of its parts.
 template <class T>
 void multiply_tiles(BlockFormat format, Activation activation, const Schedule& sides,
                     const Span<const std::uint16_t>& halves, Word stride, const Matrix<const T>& x,
@@ -33,15 +35,15 @@ void multiply_tiles(BlockFormat format, Activation activation, const Schedule& s
       const auto weight = [&](Word r, Word i) {
         const Word block =
             min(step * (depth / block_weights) + i / block_weights, x.cols() / block_weights - 1U);
-        return cast<T>(ops::block_weight(
-            format, halves, r * stride + block * ops::block_halves(format), i % block_weights));
+        return ops::block_weight(format, halves, r * stride + block * ops::block_halves(format),
+                                 i % block_weights);
       };
       return map(weight, row, iota(1, depth, 1));
     };
     Var total = zeros<float>(rows, vectors);
     Var weights = unpack(Word(0U));
     for (auto step : pipelined(x_tiles.cols())) {
-      total = mma(weights, transposed(x_tiles.load(at.row, step)), total);
+      total = mma(cast<T>(weights), transposed(x_tiles.load(at.row, step)), total);
       weights = unpack(step + 1U);
     }
     const auto finish = [&](Val<float> sum, Word r, Word v) {
