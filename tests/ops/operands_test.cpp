@@ -22,7 +22,7 @@ Device small_device() {
 TEST(Operands, ShapesThatDoNotFitAreNamed) {
   const auto refused = [](auto operation, const Shape& a, const Shape& b, const char* message) {
     return throws(ErrorCode::invalid_argument, message,
-                  [&] { operation(zeros_of(a), zeros_of(b)); });
+                  [&] { operation(zeros_of(a), zeros_of(b), {}); });
   };
   EXPECT_TRUE(refused(matmul, {128, 64}, {32, 128},
                       "matmul: inner sizes differ: a is 128x64, b is 32x128"));

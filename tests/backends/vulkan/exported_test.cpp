@@ -89,7 +89,7 @@ TEST_P(Exported, ImagesAndSamplersAreRealOnes) {
 TEST_P(Exported, ABuiltInOperationRunsOnTheGridThatItDescribes) {
   constexpr std::size_t m = 150, k = 8, n = 140;
   const auto generated =
-      experimental::generate_spirv(named({"a", "b", "c"}), [](const Device& device) {
+      experimental::generate_spirv(named({"parts", "a", "b", "c"}), [](const Device& device) {
         matmul(device.empty(DType::f32, {m, k}), device.empty(DType::f32, {k, n}));
       }).at(0);
   test::PlainArguments arguments{{{"a", std::vector<float>(m * k, 2)},

@@ -1,16 +1,12 @@
 // Attention against float64 on the host.
-#include "conformance/ops/host_views.h"
+#include "conformance/ops/views.h"
 #include "ops/attention/problem.h"
 
 namespace {
 
 using std::size_t;
-using wk::DType;
 using wk::ErrorCode;
 using wk::Tensor;
-using Numbers = std::vector<double>;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// For tensors of four axes.
 Numbers host_attention(const Tensor& q, const Tensor& k, const Tensor& v,
@@ -21,14 +17,16 @@ Numbers host_attention(const Tensor& q, const Tensor& k, const Tensor& v,
   const size_t width = q.shape()[3];
   const size_t keys = k.shape()[2];
   const size_t value_width = v.shape()[3];
-  const Numbers qs = host_broadcast(q, q.shape());
-  const Numbers ks = host_broadcast(k, k.shape());
-  const Numbers vs = host_broadcast(v, v.shape());
+  const Numbers qs = elements_of(q);
+  const Numbers ks = elements_of(k);
+  const Numbers vs = elements_of(v);
   const Numbers mask =
-      options.mask ? host_broadcast(*options.mask, {batches, heads, queries, keys}) : Numbers{};
+      options.mask ? elements_of(options.mask->broadcast_to({batches, heads, queries, keys}))
+                   : Numbers{};
   const bool selects = options.mask && options.mask->dtype() == DType::boolean;
-  const Numbers lengths = options.key_lengths ? host_broadcast(*options.key_lengths, {batches})
-                                              : Numbers(batches, infinity);
+  const Numbers lengths = options.key_lengths
+                              ? elements_of(options.key_lengths->broadcast_to({batches}))
+                              : Numbers(batches, infinity);
   Numbers result(batches * heads * queries * value_width);
   for (size_t row = 0; row < batches * heads * queries; ++row) {
     const size_t first_key = row / queries / (heads / k.shape()[1]) * keys;
@@ -77,7 +75,7 @@ struct Case {
   // Scores spread over several units, so that a wrong weight shows.
   Tensor q = random_tensor(type, {batches, heads, queries, width}, 1, -3, 3);
   Tensor k = random_tensor(type, {batches, key_heads, keys, width}, 2, -3, 3);
-  Tensor v = random_tensor(type, {batches, key_heads, keys, value_width}, 3);
+  Tensor v = random_tensor(type, {batches, key_heads, keys, value_width}, 3, -1, 1);
 
   [[nodiscard]] testing::AssertionResult matches(const Tensor& result,
                                                  const wk::AttentionOptions& options) const {
@@ -200,7 +198,7 @@ TEST(Attention, TokensMayComeBeforeHeadsInMemory) {
   for (const size_t batches : {1, 2}) {
     Case sizes{.batches = batches};
     const auto by_tokens = [&](size_t tokens, unsigned seed) {
-      return random_tensor(sizes.type, {batches, tokens, 2, 16}, seed).transposed(1, 2);
+      return random_tensor(sizes.type, {batches, tokens, 2, 16}, seed, -1, 1).transposed(1, 2);
     };
     sizes.q = by_tokens(37, 1);
     sizes.k = by_tokens(53, 2);

@@ -1,16 +1,12 @@
 // The matrix product against float64 on the host.
-#include "conformance/ops/host_views.h"
+#include "conformance/ops/views.h"
 
 namespace {
 
 using std::size_t;
 using testing::ElementsAre;
-using wk::DType;
 using wk::ErrorCode;
 using wk::Tensor;
-using Numbers = std::vector<double>;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Of [m, k] and [k, n], or of batches of them, of which either may have only one.
 Numbers host_product(const Tensor& a, const Tensor& b) {
@@ -21,8 +17,8 @@ Numbers host_product(const Tensor& a, const Tensor& b) {
   const size_t m = side(a, 2);
   const size_t k = side(a, 1);
   const size_t n = side(b, 1);
-  const Numbers x = host_broadcast(a, {batches, m, k});
-  const Numbers y = host_broadcast(b, {batches, k, n});
+  const Numbers x = elements_of(a.broadcast_to({batches, m, k}));
+  const Numbers y = elements_of(b.broadcast_to({batches, k, n}));
   Numbers product(batches * m * n);
   for (size_t i = 0; i < batches * m; ++i) {
     double* const row = product.data() + i * n;
@@ -117,8 +113,8 @@ TEST_P(FastMatmulOf, ManyTilesAreRight) {
 }
 
 TEST(Matmul, TheInnerAxisMayBeSplit) {
-  const Tensor a = random_tensor(DType::f32, {2, 20, 300}, 1);
-  const Tensor b = random_tensor(DType::f32, {2, 300, 12}, 2);
+  const Tensor a = random_tensor(DType::f32, {2, 20, 300}, 1, -1, 1);
+  const Tensor b = random_tensor(DType::f32, {2, 300, 12}, 2, -1, 1);
   Numbers expected = host_product(a, b);
   for (double& value : expected) value = std::max(value, 0.0);
   // The last leaves some parts with nothing to do.
@@ -195,7 +191,7 @@ TEST(Matmul, BatchesAndVectorsBroadcast) {
 TEST(Matmul, ViewsGiveWhatTheirCopiesWould) {
   const DType type =
       device().info().is_gpu() && device().info().supports(DType::f16) ? DType::f16 : DType::f32;
-  const Tensor x = random_tensor(type, {3, 40, 48}, 1);
+  const Tensor x = random_tensor(type, {3, 40, 48}, 1, -1, 1);
   const Tensor b = x.select(0, 2).slice(0, 1, 24).slice(1, 8, 16);
   for (const Tensor& a : {x.slice(1, 3, 17).slice(2, 1, 24), x.slice(2, 0, 24, 2),
                           x.select(1, 0).slice(1, 0, 24).select(0, 0).broadcast_to({20, 24}),
@@ -205,8 +201,8 @@ TEST(Matmul, ViewsGiveWhatTheirCopiesWould) {
 }
 
 TEST(Matmul, AnOutputMayBeAViewAndNothingElseIsWritten) {
-  const Tensor a = random_tensor(DType::f32, {19, 9}, 1);
-  const Tensor b = random_tensor(DType::f32, {9, 21}, 2);
+  const Tensor a = random_tensor(DType::f32, {19, 9}, 1, -1, 1);
+  const Tensor b = random_tensor(DType::f32, {9, 21}, 2, -1, 1);
   const std::vector<std::function<Tensor(const Tensor&)>> views{
       [](const Tensor& all) { return all.slice(0, 2, 19).slice(1, 3, 21); },
       [](const Tensor& all) { return all.slice(0, 0, 21).slice(1, 4, 19).transposed(); },
@@ -219,7 +215,7 @@ TEST(Matmul, AnOutputMayBeAViewAndNothingElseIsWritten) {
 }
 
 TEST(Matmul, TheOutputMayBeAFactor) {
-  const Tensor a = random_tensor(DType::f32, {67, 67}, 1);
+  const Tensor a = random_tensor(DType::f32, {67, 67}, 1, -1, 1);
   const Numbers expected = host_product(a, a);
   wk::matmul(a, a, {.out = a});
   EXPECT_TRUE(sums_close(a, expected, 67));
@@ -232,12 +228,12 @@ TEST(Matmul, ScalesBiasAndActivationAreFused) {
     const Tensor b = random_tensor(DType::i8, {40, 48}, 2, -127, 127).transposed();
     const wk::MatmulOptions options{.a_scale = random_tensor(DType::f32, {2, m, 1}, 3, 0, 0.01),
                                     .b_scale = random_tensor(DType::f32, {40}, 4, 0, 0.01),
-                                    .bias = random_tensor(DType::f32, {40}, 5),
+                                    .bias = random_tensor(DType::f32, {40}, 5, -1, 1),
                                     .activation = wk::Activation::gelu};
     const wk::Shape shape{2, m, 40};
-    const Numbers rows = host_broadcast(options.a_scale.value(), shape);
-    const Numbers cols = host_broadcast(options.b_scale.value(), shape);
-    const Numbers bias = host_broadcast(options.bias.value(), shape);
+    const Numbers rows = elements_of(options.a_scale.value().broadcast_to(shape));
+    const Numbers cols = elements_of(options.b_scale.value().broadcast_to(shape));
+    const Numbers bias = elements_of(options.bias.value().broadcast_to(shape));
     Numbers expected = host_product(a, b);
     for (size_t i = 0; i < expected.size(); ++i) {
       const double x = expected[i] * rows[i] * cols[i] + bias[i];
@@ -259,9 +255,9 @@ TEST(Matmul, AnEpilogueOfTheUsersTakesMoreOperands) {
   });
   const DType type =
       device().info().is_gpu() && device().info().supports(DType::bf16) ? DType::bf16 : DType::f32;
-  const Tensor a = random_tensor(type, {70, 24}, 1);
-  const Tensor b = random_tensor(type, {24, 40}, 2);
-  const Tensor residual = random_tensor(type, {70, 40}, 3);
+  const Tensor a = random_tensor(type, {70, 24}, 1, -1, 1);
+  const Tensor b = random_tensor(type, {24, 40}, 2, -1, 1);
+  const Tensor residual = random_tensor(type, {70, 40}, 3, -1, 1);
   Numbers expected = host_product(a, b);
   const Numbers before = to_host(residual);
   for (size_t i = 0; i < expected.size(); ++i) expected[i] = std::min(expected[i] + before[i], 1.5);

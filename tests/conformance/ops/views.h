@@ -33,6 +33,10 @@ inline wk::Tensor random_tensor(DType type, const wk::Shape& shape, unsigned see
   return to_device(type, values, shape);
 }
 
+inline wk::Tensor filled_tensor(DType type, const wk::Shape& shape, double value) {
+  return to_device(type, Numbers(shape.elements(), value), shape);
+}
+
 inline wk::Tensor floats(const Numbers& values, const wk::Shape& shape) {
   return to_device(DType::f32, values, shape);
 }
