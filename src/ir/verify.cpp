@@ -177,11 +177,7 @@ class Verifier {
         check.require(types_of(inst.operands) == std::vector(3, u32_type), "count in u32");
         return types_of(inst.operands);
       case Op::tile_map: return map_params(check);
-      case Op::cooperative_map:
-        check.require(
-            check.operand(0).kind == TypeKind::cooperative && check.result() == check.operand(0),
-            "take and give one type of cooperative matrix");
-        return {u32_type, u32_type, scalar_type(check.result().scalar)};
+      case Op::cooperative_map: return element_params(check);
       default:
         check.require(
             std::ranges::all_of(inst.operands, [&](ValueId value) { return can_carry(value); }),
@@ -205,6 +201,18 @@ class Verifier {
     }
     check.require(widest == check.result(), "give a tile with its operands' longest sides");
     return elements;
+  }
+
+  /// A 16-bit float may have been lowered to its bits.
+  [[nodiscard]] std::vector<TypeId> element_params(const InstCheck& check) const {
+    const Type& matrix = check.operand(0);
+    check.require(matrix.kind == TypeKind::cooperative && check.result() == matrix,
+                  "take and give one type of cooperative matrix");
+    const std::vector<TypeId> as_bits{u32_type, u32_type, u16_type};
+    if (size_of(matrix.scalar) == 2 && types_of(check.inst.regions[0].params) == as_bits) {
+      return as_bits;
+    }
+    return {u32_type, u32_type, scalar_type(matrix.scalar)};
   }
 
   [[nodiscard]] bool can_carry(ValueId value) const {
@@ -242,7 +250,9 @@ class Verifier {
           construct.op == Op::loop || construct.op == Op::for_ || construct.op == Op::distribute,
           "name a loop");
       if (construct.op == Op::loop) expected = types_of(construct.operands);
-    } else if (construct.op == Op::tile_map || construct.op == Op::cooperative_map) {
+    } else if (construct.op == Op::cooperative_map) {
+      expected = types_of(construct.regions[0].params, 2);
+    } else if (construct.op == Op::tile_map) {
       expected = {scalar_type(module_.type(construct.result()).scalar)};
     } else {
       check.require(construct.op != Op::distribute, "not leave distribute");

@@ -72,8 +72,11 @@ void check_cooperative(const InstCheck& check) {
   }
   if (stores) check.require_no_result();
   const Type& matrix = stores ? check.operand(placing) : check.result();
+  // A store may round f32 to f16.
+  const bool rounds =
+      stores && matrix.scalar == DType::f32 && size_of(check.pointee(0).scalar) == 2;
   check.require(matrix.kind == TypeKind::cooperative && check.pointee(0).kind == TypeKind::scalar &&
-                    size_of(check.pointee(0).scalar) == size_of(matrix.scalar),
+                    (size_of(check.pointee(0).scalar) == size_of(matrix.scalar) || rounds),
                 "move a cooperative matrix, and point at an element of its size");
 }
 

@@ -26,6 +26,7 @@ ValueId shift_rounding(Builder& b, ValueId bits, int count) {
 
 TypeId as_bits(Types& types, TypeId id, DType half) {
   Type type = types[id];
+  if (type.kind == TypeKind::cooperative) return id;  // Only the driver computes with those.
   if (type.scalar == half) type.scalar = DType::u16;
   if (type.kind == TypeKind::array || type.kind == TypeKind::pointer) {
     type.element = as_bits(types, type.element, half);

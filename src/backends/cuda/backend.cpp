@@ -8,8 +8,6 @@
 #include "hal/uuid.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "tile/generic/lower.h"
-#include "tile/hopper/lower.h"
 
 namespace wavekiln::cuda {
 namespace {
@@ -70,7 +68,7 @@ DeviceInfo describe(const Driver& driver, int handle, std::uint32_t capability) 
 }
 
 std::string generate(ir::Module module, const DeviceInfo& device) {
-  return lower(std::move(module), device, uses_hopper_tiles(device)).source.text;
+  return lower(std::move(module), device, tile_lowering(device)).source.text;
 }
 
 }  // namespace
@@ -118,10 +116,7 @@ std::unique_ptr<hal::Device> Backend::open(std::size_t index, const DeviceInfo& 
 }
 
 MmaSchedule Backend::mma_schedule(const DeviceInfo& device, DType type, const MmaProblem& problem) {
-  if (uses_hopper_tiles(device)) {
-    if (const auto schedule = tile::hopper_mma_schedule(device, type, problem)) return *schedule;
-  }
-  return tile::generic_mma_schedule(device, type, problem);
+  return tile_schedule(device, type, problem);
 }
 
 std::optional<hal::CodeGenerator> Backend::code_generator() {

@@ -14,7 +14,8 @@ class Device final : public hal::Device {
       : compiler_(compiler),
         handle_(handle),
         info_(info),
-        hopper_tiles_(uses_hopper_tiles(info) && compiler.targets_hopper()),
+        tiles_(std::min(tile_lowering(info),
+                        compiler.targets_hopper() ? TileLowering::hopper : TileLowering::warp)),
         context_(driver, handle, info.memory_bytes) {
     const auto scope = context_.enter();
     spare_ = std::make_unique<Memory>(context_, context_.main_stream(), TensorMaps::spare_bytes);
@@ -47,7 +48,7 @@ class Device final : public hal::Device {
   std::unique_ptr<hal::Program> compile(ir::Module module) override {
     const auto scope = context_.enter();
     const std::size_t params = module.params.size();
-    const LoweredKernel kernel = lower(std::move(module), info_, hopper_tiles_);
+    const LoweredKernel kernel = lower(std::move(module), info_, tiles_);
     auto program = std::make_unique<Program>(context_, compiler_, kernel, params, *spare_);
     if (kernel.persistent) program->make_persistent(info_.compute_units);
     return program;
@@ -67,7 +68,7 @@ class Device final : public hal::Device {
   const Compiler& compiler_;
   int handle_;
   DeviceInfo info_;
-  bool hopper_tiles_;
+  TileLowering tiles_;
   Context context_;
   Queue queue_{context_};
   std::unique_ptr<Memory> spare_;

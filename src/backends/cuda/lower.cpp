@@ -1,5 +1,5 @@
-// Hopper's tile lowering where the device and the kernel suit it, the generic one elsewhere; and
-// images as CUDA's surfaces and textures.
+// The best tile lowering that the device and the kernel suit; and images as CUDA's surfaces and
+// textures.
 #include "backends/cuda/lower.h"
 
 #include "ir/rewrite.h"
@@ -7,8 +7,10 @@
 #include "passes/trip_slice.h"
 #include "support/error.h"
 #include "support/host.h"
+#include "support/parse_number.h"
 #include "tile/generic/lower.h"
 #include "tile/hopper/lower.h"
+#include "tile/subgroup/lower.h"
 
 namespace wavekiln::cuda {
 namespace {
@@ -66,25 +68,50 @@ void to_surfaces_and_textures(Module& module, LoweredKernel& kernel) {
   });
 }
 
-}  // namespace
-
-bool uses_hopper_tiles(const DeviceInfo& device) {
-  const std::string choice = environment("WAVEKILN_CUDA_TILES").value_or("auto");
-  if (choice != "auto" && choice != "generic") {
-    fail(ErrorCode::invalid_argument, "WAVEKILN_CUDA_TILES is \"{}\"; it takes auto or generic",
-         choice);
-  }
-  return choice == "auto" && device.architecture == "sm_90";
+tile::MatrixUnits warp_units(const DeviceInfo& device) {
+  if (!device.features.tensor_cores) return {};
+  const std::string_view digits =
+      std::string_view(device.architecture)
+          .substr(std::min(device.architecture.size(), std::string_view("sm_").size()));
+  return tile::warp_units(parse_number<std::uint32_t>(digits).value_or(0));
 }
 
-LoweredKernel lower(ir::Module module, const DeviceInfo& device, bool hopper_tiles) {
+}  // namespace
+
+TileLowering tile_lowering(const DeviceInfo& device) {
+  const std::string choice = environment("WAVEKILN_CUDA_TILES").value_or("auto");
+  if (choice == "generic") return TileLowering::generic;
+  if (choice != "auto" && choice != "warp") {
+    fail(ErrorCode::invalid_argument,
+         "WAVEKILN_CUDA_TILES is \"{}\"; it takes auto, warp or generic", choice);
+  }
+  return choice == "auto" && device.architecture == "sm_90" ? TileLowering::hopper
+                                                            : TileLowering::warp;
+}
+
+MmaSchedule tile_schedule(const DeviceInfo& device, DType type, const MmaProblem& problem) {
+  const TileLowering tiles = tile_lowering(device);
+  std::optional<MmaSchedule> schedule;
+  if (tiles == TileLowering::hopper) schedule = tile::hopper_mma_schedule(device, type, problem);
+  if (!schedule && tiles >= TileLowering::warp) {
+    schedule = tile::subgroup_mma_schedule(device, warp_units(device), type, problem);
+  }
+  return schedule ? *schedule : tile::generic_mma_schedule(device, type, problem);
+}
+
+LoweredKernel lower(ir::Module module, const DeviceInfo& device, TileLowering tiles) {
   LoweredKernel kernel;
   to_surfaces_and_textures(module, kernel);
-  kernel.persistent =
-      module.level == ir::Level::tile && hopper_tiles && tile::lower_hopper(module, device);
-  if (module.level == ir::Level::tile) {
+  if (module.level == Level::tile && tiles == TileLowering::hopper) {
+    kernel.persistent = tile::lower_hopper(module, device);
+  }
+  if (module.level == Level::tile) {
     // The runtime launches a block for each trip if it can count them.
-    tile::lower_generic(module, device, passes::find_trip_slice(module).has_value());
+    const bool counted = passes::find_trip_slice(module).has_value();
+    if (tiles == TileLowering::generic ||
+        !tile::lower_subgroup(module, device, warp_units(device), counted)) {
+      tile::lower_generic(module, device, counted);
+    }
   }
   const std::string name = module.name;
   kernel.source = emit::print_cuda(std::move(module));

@@ -20,9 +20,17 @@ struct LoweredKernel {
   bool persistent = false;  ///< It wants only as many workgroups as the device holds at once.
 };
 
-/// Whether tiles go to wgmma and TMA on this device. WAVEKILN_CUDA_TILES=generic turns that off.
-bool uses_hopper_tiles(const DeviceInfo& device);
+/// Each falls back to the one before it.
+enum class TileLowering : std::uint8_t {
+  generic,
+  warp,    ///< mma.sync
+  hopper,  ///< wgmma and TMA
+};
 
-LoweredKernel lower(ir::Module module, const DeviceInfo& device, bool hopper_tiles);
+/// The best that this device has, unless WAVEKILN_CUDA_TILES asks for less.
+TileLowering tile_lowering(const DeviceInfo& device);
+
+LoweredKernel lower(ir::Module module, const DeviceInfo& device, TileLowering tiles);
+MmaSchedule tile_schedule(const DeviceInfo& device, DType type, const MmaProblem& problem);
 
 }  // namespace wavekiln::cuda

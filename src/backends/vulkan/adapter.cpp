@@ -14,9 +14,13 @@ namespace {
 
 constexpr std::array wanted_extensions{
     "VK_KHR_portability_subset",  // Must be enabled where it is offered; it limits only graphics.
-    VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
+    VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME,
+    VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
     VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME,
-    VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME};
+    VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME,
+    VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME,
+    VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME,
+    VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME};
 
 struct Properties {
   VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
@@ -83,6 +87,19 @@ spirv::FeatureSet choose_features(const Instance& instance, Adapter& adapter) {
   WK_KEEP(shared_layout, workgroupMemoryExplicitLayout8BitAccess);
   WK_KEEP(shared_layout, workgroupMemoryExplicitLayout16BitAccess);
   WK_KEEP(reconvergence, shaderMaximalReconvergence);
+  // With the memory model on, any shader's atomics need its scope of a device.
+  if (offered.matrices.cooperativeMatrix != VK_FALSE &&
+      offered.v12.vulkanMemoryModelDeviceScope != VK_FALSE) {
+    WK_KEEP(v12, vulkanMemoryModel);
+    WK_KEEP(v12, vulkanMemoryModelDeviceScope);
+    WK_KEEP(matrices, cooperativeMatrix);
+    WK_KEEP(matrices2, cooperativeMatrixWorkgroupScope);
+    WK_KEEP(matrices2, cooperativeMatrixFlexibleDimensions);
+    WK_KEEP(matrices2, cooperativeMatrixTensorAddressing);
+    WK_KEEP(matrices2, cooperativeMatrixPerElementOperations);
+    WK_KEEP(bf16, shaderBFloat16Type);
+    WK_KEEP(bf16, shaderBFloat16CooperativeMatrix);
+  }
 #undef WK_KEEP
   adapter.features.v12.timelineSemaphore = VK_TRUE;  // Vulkan 1.2 requires it.
   return names;
@@ -253,6 +270,7 @@ std::optional<std::string> examine(const Instance& instance, Adapter& adapter) {
   describe_target(adapter, features, properties);
   adapter.info = describe(adapter, properties);
   adapter.info.features = hardware_features(instance, adapter, offered);
+  adapter.tile_units = find_tile_units(instance, adapter);
   return std::nullopt;
 }
 
@@ -268,6 +286,9 @@ VkPhysicalDeviceFeatures2* link_features(Features& features, const Adapter& adap
        enables(adapter, VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME));
   link(head, features.reconvergence,
        enables(adapter, VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME));
+  link(head, features.matrices, enables(adapter, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME));
+  link(head, features.matrices2, enables(adapter, VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME));
+  link(head, features.bf16, enables(adapter, VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME));
   return &head;
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backends/vulkan/instance.h"
+#include "backends/vulkan/tiles.h"
 #include "spirv/writer/target.h"
 
 namespace wavekiln::vulkan {
@@ -24,6 +25,12 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
   VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR};
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
+  VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrices2{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV};
+  VkPhysicalDeviceShaderBfloat16FeaturesKHR bf16{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR};
 };
 
 struct QueueFamily {
@@ -47,6 +54,7 @@ struct Adapter {
 
   DeviceInfo info;
   spirv::Target target;
+  TileUnits tile_units;
 };
 
 /// The devices of Vulkan 1.2 or later that can compute. Throws `unavailable` rather than give none.

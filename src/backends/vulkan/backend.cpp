@@ -1,11 +1,11 @@
 // Lists and opens devices, and generates SPIR-V without one.
+#include <map>
 #include <mutex>
 
 #include "backends/backends.h"
 #include "backends/vulkan/device.h"
 #include "backends/vulkan/export.h"
 #include "support/error.h"
-#include "tile/generic/lower.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -21,7 +21,11 @@ class Backend : public hal::Backend {
  public:
   std::vector<DeviceInfo> list_devices() override {
     std::vector<DeviceInfo> devices;
-    for (Adapter& adapter : find_adapters(*instance())) devices.push_back(std::move(adapter.info));
+    for (Adapter& adapter : find_adapters(*instance())) {
+      const std::scoped_lock lock(mutex_);
+      tile_units_[{adapter.info.name, adapter.info.driver}] = std::move(adapter.tile_units);
+      devices.push_back(std::move(adapter.info));
+    }
     return devices;
   }
 
@@ -36,7 +40,10 @@ class Backend : public hal::Backend {
 
   MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
                            const MmaProblem& problem) override {
-    return tile::generic_mma_schedule(device, type, problem);
+    const std::scoped_lock lock(mutex_);
+    const auto listed = tile_units_.find({device.name, device.driver});
+    if (listed == tile_units_.end()) return tile_schedule(device, {}, type, problem);
+    return tile_schedule(device, listed->second, type, problem);
   }
 
   std::optional<hal::CodeGenerator> code_generator() override {
@@ -57,6 +64,8 @@ class Backend : public hal::Backend {
 
   std::mutex mutex_;
   std::shared_ptr<const Instance> instance_;
+  /// Of the devices that were listed, by name and driver.
+  std::map<std::pair<std::string, std::string>, TileUnits> tile_units_;
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include "backends/vulkan/commands.h"
 #include "backends/vulkan/program.h"
 #include "backends/vulkan/staging.h"
-#include "tile/generic/lower.h"
 
 namespace wavekiln::vulkan {
 namespace {
@@ -41,7 +40,6 @@ class Device final : public hal::Device {
 
   std::unique_ptr<hal::Program> compile(ir::Module module) override {
     context_.throw_if_lost();
-    if (module.level == ir::Level::tile) tile::lower_generic(module, context_.adapter.info);
     return std::make_unique<Program>(context_, std::move(module));
   }
 

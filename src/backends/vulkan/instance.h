@@ -9,18 +9,20 @@
 
 #include "hal/device.h"
 
-#define WK_VULKAN_INSTANCE_FUNCTIONS(X)       \
-  X(vkDestroyInstance)                        \
-  X(vkEnumeratePhysicalDevices)               \
-  X(vkEnumerateDeviceExtensionProperties)     \
-  X(vkGetPhysicalDeviceProperties)            \
-  X(vkGetPhysicalDeviceProperties2)           \
-  X(vkGetPhysicalDeviceFeatures2)             \
-  X(vkGetPhysicalDeviceMemoryProperties)      \
-  X(vkGetPhysicalDeviceQueueFamilyProperties) \
-  X(vkGetPhysicalDeviceFormatProperties)      \
-  X(vkGetPhysicalDeviceImageFormatProperties) \
-  X(vkCreateDevice)                           \
+#define WK_VULKAN_INSTANCE_FUNCTIONS(X)                                 \
+  X(vkDestroyInstance)                                                  \
+  X(vkEnumeratePhysicalDevices)                                         \
+  X(vkEnumerateDeviceExtensionProperties)                               \
+  X(vkGetPhysicalDeviceProperties)                                      \
+  X(vkGetPhysicalDeviceProperties2)                                     \
+  X(vkGetPhysicalDeviceFeatures2)                                       \
+  X(vkGetPhysicalDeviceMemoryProperties)                                \
+  X(vkGetPhysicalDeviceQueueFamilyProperties)                           \
+  X(vkGetPhysicalDeviceFormatProperties)                                \
+  X(vkGetPhysicalDeviceImageFormatProperties)                           \
+  X(vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)                  \
+  X(vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV) \
+  X(vkCreateDevice)                                                     \
   X(vkGetDeviceProcAddr)
 
 #define WK_VULKAN_DECLARE(name) PFN_##name name = nullptr;

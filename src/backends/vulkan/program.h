@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "backends/vulkan/pipeline.h"
 
@@ -11,7 +12,6 @@ namespace wavekiln::vulkan {
 /// that start where a descriptor may, and one dispatch. The others are made when first needed.
 class Program : public hal::Program {
  public:
-  /// Takes a kernel of the thread level.
   Program(const Context& context, ir::Module module);
 
   /// The groups are within the device's limits, and each buffer starts where a descriptor may.
@@ -23,18 +23,21 @@ class Program : public hal::Program {
  private:
   struct Variant {
     spirv::Overlap overlap = spirv::Overlap::none;
-    bool skips = false;     ///< See `passes::offset_buffers`.
-    bool in_parts = false;  ///< See `passes::offset_groups`.
+    bool skips = false;      ///< See `passes::offset_buffers`.
+    bool in_parts = false;   ///< See `passes::offset_groups`.
+    bool irregular = false;  ///< One of `tensors_` is empty, or its rows overlap.
     auto operator<=>(const Variant&) const = default;
   };
 
   const std::shared_ptr<const Pipeline>& pipeline(const Variant& variant);
   void skip_to_views(std::vector<hal::Argument>& arguments) const;
+  [[nodiscard]] bool has_irregular_matrix(std::span<const hal::Argument> arguments) const;
 
   const Context& context_;
   ir::Module module_;
   std::span<const std::uint32_t, 3> max_groups_;
-  std::uint64_t alignment_;  ///< Of a descriptor's offset, and enough for the widest access.
+  std::uint64_t alignment_;        ///< Of a descriptor's offset, and enough for the widest access.
+  std::set<std::size_t> tensors_;  ///< The matrix parameters that tensor addressing reaches.
   std::map<Variant, std::shared_ptr<const Pipeline>> pipelines_;
 };
 

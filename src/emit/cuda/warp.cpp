@@ -14,6 +14,12 @@ constexpr std::string_view async_copy =
                :: "r"((u32)__cvta_generic_to_shared(to)), "l"(from), "r"(bytes) : "memory");
 })";
 
+/// The tensor cores would cut the other bits off.
+constexpr std::string_view to_tf32 = R"(__device__ __forceinline__ u32 to_tf32(u32 bits) {
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
+  return bits;
+})";
+
 /// The operands of one asm statement, numbered as they are added.
 class AsmOperands {
  public:
@@ -81,6 +87,10 @@ void CudaDialect::warp_instruction(const Inst& inst) {
       for (std::size_t i = 0; i < type.width(); i += per_word) {
         words.push_back(per_word == 1 ? bitcast(type.scalar, DType::u32, code[share][i])
                                       : pack(share, i, per_word));
+      }
+      if (inst.immediate<DType>(0) == DType::f32) {
+        require(to_tf32);
+        for (std::string& word : words) word = text("to_tf32({})", word);
       }
       return operands.add(words, "r");
     };

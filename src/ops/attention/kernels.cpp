@@ -309,8 +309,8 @@ void launch_attention(const AttentionProblem& problem, const AttentionSchedule& 
                   .value_width = width_of(problem.v),
                   .causal = problem.causal,
                   .stacked = problem.queries != problem.q.shape()[1],
-                  .quick = problem.q.device().info().backend == "cuda" && size_of(type) == 2 &&
-                           !adds_mask && problem.scale > 0x1p-20 && problem.scale < 0x1p20};
+                  .quick = problem.q.device().info().is_gpu() && size_of(type) == 2 && !adds_mask &&
+                           problem.scale > 0x1p-20 && problem.scale < 0x1p20};
   variant.schedule.parts = std::min(schedule.parts, 2U);
   const std::uint32_t head_step = problem.mask_has_heads ? 1 : 0;
   const Counts counts{problem.queries, problem.heads, schedule.parts,

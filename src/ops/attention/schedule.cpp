@@ -21,6 +21,32 @@ bool is_hopper(const AttentionProblem& problem, const DeviceInfo& device) {
          width_of(problem) <= 256;
 }
 
+/// Whether mma.sync or cooperative matrices will multiply.
+bool has_subgroup_units(const AttentionProblem& problem, const DeviceInfo& device) {
+  const DType type = problem.q.dtype();
+  return device.features.tensor_cores && device.family != "Volta" && width_of(problem) <= 256 &&
+         (type == DType::f16 || (type == DType::bf16 && device.features.bf16));
+}
+
+/// The largest tiles whose sums fit the registers, and whose factors fit shared memory. Under
+/// Vulkan the scores and the weights pass through there too.
+AttentionSchedule subgroup_tiles(const AttentionProblem& problem, const DeviceInfo& device) {
+  const std::uint64_t width = round_up(width_of(problem), 16);
+  const bool cuda = device.backend == "cuda";
+  const std::uint64_t most = (cuda ? 128 : 64) / (width > 128 ? 2 : 1);
+  AttentionSchedule tile{static_cast<std::uint32_t>(std::bit_ceil(
+                             std::clamp<std::uint64_t>(problem.q.shape()[1], 16, most))),
+                         64};
+  const auto bytes = [&] {
+    const std::uint64_t factors = 2 * (width + 8) * (tile.queries + (cuda ? 4 : 2) * tile.keys);
+    return cuda ? factors : factors + std::uint64_t{2} * tile.queries * (tile.keys + 8) + 4096;
+  };
+  while (bytes() > device.max_shared_bytes && std::max(tile.queries, tile.keys) > 16) {
+    (tile.keys > 32 || tile.keys >= tile.queries ? tile.keys : tile.queries) /= 2;
+  }
+  return tile;
+}
+
 AttentionSchedule usual_tiles(const AttentionProblem& problem, const DeviceInfo& device) {
   const std::uint64_t rows = problem.q.shape()[1];
   const std::uint64_t width = width_of(problem);
@@ -38,6 +64,7 @@ AttentionSchedule usual_tiles(const AttentionProblem& problem, const DeviceInfo&
     const std::uint32_t queries = rows <= 64 ? 64 : three ? 192 : 128;
     return {.queries = queries, .keys = crowded ? 64U : 128U, .overlapped = true};
   }
+  if (has_subgroup_units(problem, device)) return subgroup_tiles(problem, device);
   if (device.kind == DeviceKind::cpu)
     return {covering(rows, 1, 256), covering(problem.k.shape()[1], 16, 128)};
   const std::uint64_t sums =

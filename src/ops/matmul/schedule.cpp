@@ -41,12 +41,21 @@ void arrange_tiles(Product& product, const DeviceInfo& device) {
   if (is_column_major(product.c)) product = product.transposed();
   if (!device.features.tensor_cores) return;
   const bool along_rows =
-      device.backend == "cuda" && (product.tf32 || size_of(product.factors) == 1);
+      device.vendor == "NVIDIA" && (product.tf32 || size_of(product.factors) == 1);
+  // Hopper's back end aligns rows by itself.
+  const bool pads = device.architecture != "sm_90" && size_of(product.factors) <= 2 &&
+                    std::min(product.rows(), product.cols()) >= 128;
   const auto arranged = [&](const Tensor& factor, bool is_left) {
     const bool turned = along_rows ? !is_left : is_column_major(factor);
     const Tensor rows = turned ? factor.transposed() : factor;
-    if (factor.dtype() == product.factors && !is_column_major(rows)) return factor;
-    const Tensor copied = cast(rows, product.factors);
+    if (factor.dtype() == product.factors && !is_column_major(rows) &&
+        (!pads || matrix_layout(rows).value_or(MatrixLayout{}).aligned)) {
+      return factor;
+    }
+    const Shape& shape = rows.shape();
+    const std::uint64_t pitch = round_up(shape[2], pads ? 16 / size_of(product.factors) : 1);
+    const Tensor room = rows.device().empty(product.factors, {shape[0], shape[1], pitch});
+    const Tensor copied = cast(rows, product.factors, {.out = room.slice(2, 0, shape[2])});
     return turned ? copied.transposed() : copied;
   };
   product.a = arranged(product.a, /*is_left=*/true);

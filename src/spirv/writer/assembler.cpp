@@ -48,6 +48,11 @@ constexpr auto companions = std::to_array<Companions>({
      "workgroupMemoryExplicitLayout8BitAccess"},
     {Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
      "workgroupMemoryExplicitLayout16BitAccess"},
+    {Capability::CooperativeMatrixKHR, {}, "SPV_KHR_cooperative_matrix"},
+    {Capability::BFloat16TypeKHR, {}, "SPV_KHR_bfloat16"},
+    {Capability::TensorAddressingNV, {}, "SPV_NV_tensor_addressing"},
+    {Capability::CooperativeMatrixTensorAddressingNV, {}, "SPV_NV_cooperative_matrix2"},
+    {Capability::CooperativeMatrixPerElementOperationsNV, {}, "SPV_NV_cooperative_matrix2"},
 });
 
 /// The bytes of the UTF-8 character that `source` starts with; 0 if it starts with none, or with 0.
@@ -92,13 +97,17 @@ Words literal(std::string_view source) {
   return packed;
 }
 
-Assembler::Assembler(const Target& target)
-    : minor_version_(target.minor_version), debug_info_(target.debug_info) {
+Assembler::Assembler(const Target& target, bool vulkan_memory_model)
+    : minor_version_(target.minor_version),
+      debug_info_(target.debug_info),
+      vulkan_memory_model_(vulkan_memory_model) {
   require(spv::Capability::Shader);
+  if (vulkan_memory_model) require(spv::Capability::VulkanMemoryModel);
   append(Section::imports, Op::OpExtInstImport,
          words(standard_functions_, literal("GLSL.std.450")));
   append(Section::memory_model, Op::OpMemoryModel,
-         words(spv::AddressingModel::Logical, spv::MemoryModel::GLSL450));
+         words(spv::AddressingModel::Logical,
+               vulkan_memory_model ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450));
 }
 
 void Assembler::append(Section section, Op op, const Words& operands) {
@@ -111,6 +120,15 @@ void Assembler::append(Section section, Op op, const Words& operands) {
   Words& list = sections_.at(static_cast<std::size_t>(section));
   list.push_back(static_cast<Word>(count) << spv::WordCountShift | static_cast<Word>(op));
   list.insert(list.end(), operands.begin(), operands.end());
+}
+
+void Assembler::write_helper(const std::function<void()>& write) {
+  Words& code = sections_.at(static_cast<std::size_t>(Section::code));
+  Words& helpers = sections_.at(static_cast<std::size_t>(Section::helpers));
+  code.swap(helpers);
+  write();
+  code.swap(helpers);
+  line_.clear();
 }
 
 void Assembler::print(std::string_view format, const Ids& arguments) {
@@ -242,9 +260,12 @@ Id Assembler::constant(DType scalar, std::uint64_t bits) {
     op = bits != 0 ? Op::OpConstantTrue : Op::OpConstantFalse;
     value.clear();
   }
-  const Id type_id = type(scalar);
-  const auto [id, added] = intern(words(op, type_id, value));
-  if (added) append(Section::declarations, op, words(type_id, id, value));
+  return unique_constant(op, type(scalar), value);
+}
+
+Id Assembler::unique_constant(Op op, Id type, const Words& operands) {
+  const auto [id, added] = intern(words(op, type, operands));
+  if (added) append(Section::declarations, op, words(type, id, operands));
   return id;
 }
 

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <spirv/unified1/spirv.hpp11>
@@ -33,6 +34,7 @@ enum class Section : std::uint8_t {
   names,
   decorations,
   declarations,
+  helpers,         ///< Whole functions that the kernel names.
   function_start,  ///< Up to the last local variable.
   code,
 };
@@ -59,7 +61,9 @@ Words literal(std::string_view source);
 
 class Assembler {
  public:
-  explicit Assembler(const Target& target);
+  /// Cooperative matrices need Vulkan's memory model.
+  explicit Assembler(const Target& target, bool vulkan_memory_model = false);
+  [[nodiscard]] bool has_vulkan_memory_model() const { return vulkan_memory_model_; }
 
   Id new_id() { return bound_++; }
   void append(Section section, spv::Op op, const Words& operands);
@@ -76,6 +80,9 @@ class Assembler {
   Id call(Word function, Id type, const Ids& arguments) {
     return compute(spv::Op::OpExtInst, type, standard_functions_, function, arguments);
   }
+
+  /// What `write` appends to the code becomes a function of its own instead.
+  void write_helper(const std::function<void()>& write);
 
   /// Calls DebugPrintf.
   void print(std::string_view format, const Ids& arguments);
@@ -116,6 +123,7 @@ class Assembler {
   [[nodiscard]] bool has_declared(DType scalar) const { return scalars_.contains(scalar); }
 
   Id constant(DType scalar, std::uint64_t bits);
+  Id unique_constant(spv::Op op, Id type, const Words& operands);
   Id specialisation_constant(DType scalar, std::uint32_t number, std::uint64_t default_bits);
   Id u32(auto value) { return constant(DType::u32, static_cast<Word>(value)); }
 
@@ -131,6 +139,7 @@ class Assembler {
 
   unsigned minor_version_;
   DebugInfo debug_info_;
+  bool vulkan_memory_model_;
   Id bound_ = 1;
   Id standard_functions_ = new_id();
   Id print_functions_ = 0;

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "ir/rewrite.h"
 #include "spirv/writer/arithmetic.h"
 #include "spirv/writer/cooperation.h"
 #include "spirv/writer/images.h"
+#include "spirv/writer/matrices.h"
 #include "spirv/writer/memory.h"
 #include "support/error.h"
 
@@ -42,6 +45,8 @@ class BodyWriter {
         contractible_(contractible),
         memory_(out, module, target, layout),
         images_(out, module, layout),
+        matrices_(out, module),
+        definitions_(ir::find_definitions(module)),
         orders_images_(std::ranges::any_of(layout.slots,
                                            [](const Slot& slot) {
                                              return slot.kind == SlotKind::storage_image &&
@@ -84,6 +89,8 @@ class BodyWriter {
       if (writes_code(inst.op)) out_.line(module_.line(inst));
       if (inst.regions.empty()) {
         write_plain(inst);
+      } else if (inst.op == Op::cooperative_map) {
+        write_map(inst);
       } else if (!write_construct(inst)) {
         out_.emit(OpUnreachable);
         return;
@@ -102,6 +109,7 @@ class BodyWriter {
                              scalars_[inst.operands[1]]);
       case Op::barrier: return write_barrier(out_, inst, orders_images_);
       case Op::image_write: images_.write(inst, flatten(inst.operands)); return;
+      case Op::cooperative_store: transfer(inst); return;
       case Op::print: return out_.print(module_.texts[inst.immediate(0)], flatten(inst.operands));
       case Op::exit: return jump(exits_.at(inst.label), flatten(inst.operands));
       case Op::next: return jump(nexts_.at(inst.label), flatten(inst.operands));
@@ -113,7 +121,12 @@ class BodyWriter {
   Ids compute(const Inst& inst) {
     const ir::Type& type = module_.type(inst.result());
     switch (inst.op) {
+      case Op::cooperative_load: return {transfer(inst)};
+      case Op::cooperative_mma: return {matrices_.multiply(inst, flatten(inst.operands))};
       case Op::constant: {
+        if (type.kind == ir::TypeKind::cooperative) {
+          return {matrices_.constant(type, inst.immediates[0])};
+        }
         Ids repeated(type.width(), out_.constant(type.scalar, inst.immediates[0]));
         return repeated;
       }
@@ -131,6 +144,76 @@ class BodyWriter {
       case Op::subgroup_ballot: return write_ballot(out_, single(inst.operands[0]));
       default: return for_each_element(inst, type);
     }
+  }
+
+  Id transfer(const Inst& inst) {
+    return matrices_.transfer(inst, memory_.address(inst.operands[0]), flatten(inst.operands, 1));
+  }
+
+  /// The scalars from outside that a region uses. Constants need not be handed to it, and a pointer
+  /// cannot be: `steps` gets the instructions that make it again.
+  Values captured_by(const ir::Region& region, std::vector<const Inst*>& steps) {
+    ir::ValueMap<bool> known;
+    Values captured;
+    const std::function<void(ValueId)> use = [&](ValueId value) {
+      const Inst* const source = definitions_.get(value);
+      if (std::exchange(known[value], true)) return;
+      if (module_.type(value).kind != ir::TypeKind::pointer) {
+        if (source == nullptr || source->op != Op::constant) captured.push_back(value);
+      } else if (source != nullptr) {
+        std::ranges::for_each(source->operands, use);
+        steps.push_back(source);
+      }
+    };
+    for (const ValueId param : region.params) known[param] = true;
+    ir::for_each_inst(region, [&](const Inst& inst) {
+      std::ranges::for_each(inst.operands, use);
+      for (const ValueId result : inst.results) known[result] = true;
+      for (const ir::Region& inner : inst.regions) {
+        for (const ValueId param : inner.params) known[param] = true;
+      }
+    });
+    return captured;
+  }
+
+  /// The region becomes a function, with a scope around it for its exits to leave.
+  void write_map(const Inst& inst) {
+    const ir::Region& body = inst.regions[0];
+    std::vector<const Inst*> steps;
+    const Values captured = captured_by(body, steps);
+    const Ids arguments = flatten(captured);
+    std::map<ValueId, Ids> outside;
+    for (const ValueId value : captured) outside[value] = std::exchange(scalars_[value], {});
+    Ids types = define(body.params);
+    types = words(types, define(captured));
+    Ids params = words(flatten(body.params), flatten(captured));
+
+    const Id plain = std::exchange(types[2], matrices_.element_type(scalar_of(inst.result())));
+    const Id element = types[2];
+    if (element != plain) params[2] = out_.new_id();
+    const Id function = out_.new_id();
+    const Id block = block_;
+    out_.write_helper([&] {
+      out_.emit(OpFunction, element, function, spv::FunctionControlMask::MaskNone,
+                out_.unique_type(OpTypeFunction, words(element, types)));
+      for (std::size_t i = 0; i < params.size(); ++i) {
+        out_.emit(OpFunctionParameter, types[i], params[i]);
+      }
+      start_block(out_.new_id());
+      if (element != plain) out_.emit(OpBitcast, plain, single(body.params[2]), params[2]);
+      for (const Inst* step : steps) write_plain(*step);
+      Join& merge = exits_[inst.label] = {out_.new_id()};
+      write_selection(inst, merge);
+      const Id result = out_.new_id();
+      arrive(merge, {plain}, {result});
+      out_.emit(OpReturnValue,
+                element != plain ? out_.compute(OpBitcast, element, result) : result);
+      out_.emit(OpFunctionEnd);
+    });
+    block_ = block;
+    for (auto& [value, ids] : outside) scalars_[value] = std::move(ids);
+    for (const Inst* step : steps) write_plain(*step);
+    scalars_[inst.result()] = {matrices_.map(inst, single(inst.operands[0]), function, arguments)};
   }
 
   Ids for_each_element(const Inst& inst, const ir::Type& type) {
@@ -197,7 +280,9 @@ class BodyWriter {
     for (const ValueId value : values) {
       for (std::uint32_t i = 0; i < module_.type(value).width(); ++i) {
         scalars_[value].push_back(out_.new_id());
-        types.push_back(out_.type(scalar_of(value)));
+        const ir::Type& type = module_.type(value);
+        types.push_back(type.kind == ir::TypeKind::cooperative ? matrices_.type(type)
+                                                               : out_.type(type.scalar));
       }
     }
     return types;
@@ -245,7 +330,7 @@ class BodyWriter {
       for (std::size_t i = 0; i < inst.immediates.size(); ++i) {
         cases.insert(cases.end(), {inst.immediate(i), labels[i]});
       }
-      out_.emit(OpSwitch, inst.op == Op::scope ? out_.u32(0) : single(inst.operands[0]),
+      out_.emit(OpSwitch, inst.op == Op::switch_ ? single(inst.operands[0]) : out_.u32(0),
                 labels.back(), cases);
     }
     for (std::size_t i = 0; i < labels.size(); ++i) {
@@ -271,7 +356,9 @@ class BodyWriter {
         counted ? write_arithmetic(out_, Op::less, scalar_of(body.params[0]), DType::boolean,
                                    {single(body.params[0]), single(inst.operands[1])})
                 : 0;
-    out_.emit(OpLoopMerge, merge.label, latch.label, spv::LoopControlMask::MaskNone);
+    // The lowerings for matrices unroll what gains by it, and a driver that adds to that spills.
+    out_.emit(OpLoopMerge, merge.label, latch.label,
+              matrices_.any() ? spv::LoopControlMask::DontUnroll : spv::LoopControlMask::MaskNone);
     if (counted) {
       out_.emit(OpBranchConditional, go_on, first_block, merge.label);
       merge.arrivals.emplace_back(block_, flatten(body.params, 1));
@@ -297,6 +384,8 @@ class BodyWriter {
   const std::set<ValueId>& contractible_;
   Memory memory_;
   Images images_;
+  Matrices matrices_;
+  ir::ValueMap<const Inst*> definitions_;
   bool orders_images_;
   Id block_;
   ir::ValueMap<Ids> scalars_;

@@ -18,6 +18,10 @@ using spv::Capability;
 Id scope(Assembler& out, ir::Scope which) {
   constexpr std::array scopes{spv::Scope::Subgroup, spv::Scope::Workgroup, spv::Scope::Device};
   if (which == ir::Scope::subgroup) out.require(Capability::GroupNonUniform);
+  // In Vulkan's memory model that is what a device's scope has always meant.
+  if (which == ir::Scope::device && out.has_vulkan_memory_model()) {
+    return out.u32(spv::Scope::QueueFamily);
+  }
   return out.u32(scopes.at(static_cast<std::size_t>(which)));
 }
 
@@ -33,6 +37,10 @@ Id semantics(Assembler& out, Order order, unsigned spaces, bool orders_images) {
     memory = memory | Mask::UniformMemory | (orders_images ? Mask::ImageMemory : Mask::MaskNone);
   }
   if (order == Order::relaxed || memory == Mask::MaskNone) return out.u32(0);
+  if (out.has_vulkan_memory_model()) {
+    if (order != Order::acquire) memory = memory | Mask::MakeAvailable;
+    if (order != Order::release) memory = memory | Mask::MakeVisible;
+  }
   return out.u32(memory | orders.at(static_cast<std::size_t>(order)));
 }
 

@@ -28,7 +28,8 @@ namespace {
 using namespace ir;
 
 bool uses_subgroup(const Inst& inst) {
-  if (inst.op != Op::barrier) return info(inst.op).rule == Rule::subgroup;
+  const Rule rule = info(inst.op).rule;
+  if (inst.op != Op::barrier) return rule == Rule::subgroup || rule == Rule::cooperative;
   return inst.immediate<Scope>(0) == Scope::subgroup || inst.immediate<Scope>(1) == Scope::subgroup;
 }
 

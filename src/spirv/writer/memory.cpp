@@ -115,7 +115,8 @@ void Memory::decorate_buffers() {
       out_.bind(variable, root.slot->place);
       out_.decorate(variable, alone ? Decoration::Restrict : Decoration::Aliased);
       if (constant) out_.decorate(variable, Decoration::NonWritable);
-      if (root.slot->coherent) out_.decorate(variable, Decoration::Coherent);
+      if (root.slot->coherent && !out_.has_vulkan_memory_model())
+        out_.decorate(variable, Decoration::Coherent);
     }
   }
 }
@@ -247,6 +248,15 @@ Id Memory::add_to_index(Id index, DType type, std::uint32_t amount) {
   return out_.compute(OpIAdd, out_.type(type), index, out_.constant(type, amount));
 }
 
+/// In Vulkan's memory model, barriers order only the accesses that say so.
+Words Memory::access(ir::ValueId pointer) const {
+  const Root& root = *paths_.get(pointer).root;
+  const bool handed_on =
+      root.slot != nullptr ? root.slot->coherent : root.storage == StorageClass::Workgroup;
+  if (!handed_on || !out_.has_vulkan_memory_model()) return {};
+  return words(spv::MemoryAccessMask::NonPrivatePointer);
+}
+
 Id Memory::chain(Root& root, Ids indices, Id pointee) {
   // A run-time array may only be a member of the block itself.
   const bool is_block =
@@ -324,7 +334,8 @@ Id Memory::chunk_address(ir::ValueId pointer, const Chunk& chunk, std::uint32_t 
 
 Ids Memory::load(ir::ValueId pointer, const ir::Type& type) {
   if (const std::optional<Id> whole = vector_address(pointer, type)) {
-    const Id vector = out_.compute(OpLoad, out_.type(type.scalar, type.width()), *whole);
+    const Id vector =
+        out_.compute(OpLoad, out_.type(type.scalar, type.width()), *whole, access(pointer));
     return out_.split(vector, type.scalar, type.width());
   }
   Ids scalars;
@@ -332,11 +343,13 @@ Ids Memory::load(ir::ValueId pointer, const ir::Type& type) {
   const auto per_word = static_cast<std::uint32_t>(4 / size_of(type.scalar));
   for (std::uint32_t i = 0; scalars.size() < type.width(); ++i) {
     if (!chunk) {
-      scalars.push_back(out_.compute(OpLoad, out_.type(type.scalar), scalar_address(pointer, i)));
+      scalars.push_back(out_.compute(OpLoad, out_.type(type.scalar), scalar_address(pointer, i),
+                                     access(pointer)));
       continue;
     }
     const Id address = chunk_address(pointer, *chunk, i);
-    const Id vector = out_.compute(OpLoad, out_.type(chunk->scalar, chunk->count), address);
+    const Id vector =
+        out_.compute(OpLoad, out_.type(chunk->scalar, chunk->count), address, access(pointer));
     for (const Id part : out_.split(vector, chunk->scalar, chunk->count)) {
       if (chunk->scalar == type.scalar) {
         scalars.push_back(part);
@@ -351,7 +364,7 @@ Ids Memory::load(ir::ValueId pointer, const ir::Type& type) {
 
 void Memory::store(ir::ValueId pointer, const ir::Type& type, const Ids& scalars) {
   if (const std::optional<Id> whole = vector_address(pointer, type)) {
-    return out_.emit(OpStore, *whole, out_.compose(scalars, type.scalar));
+    return out_.emit(OpStore, *whole, out_.compose(scalars, type.scalar), access(pointer));
   }
   const std::optional<Chunk> chunk = chunk_for(pointer, type);
   Ids parts = scalars;
@@ -362,7 +375,7 @@ void Memory::store(ir::ValueId pointer, const ir::Type& type, const Ids& scalars
   if (chunk) parts = group(out_, parts, chunk->scalar, chunk->count);
   for (std::uint32_t i = 0; i < parts.size(); ++i) {
     out_.emit(OpStore, chunk ? chunk_address(pointer, *chunk, i) : scalar_address(pointer, i),
-              parts[i]);
+              parts[i], access(pointer));
   }
 }
 

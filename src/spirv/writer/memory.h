@@ -78,6 +78,8 @@ class Memory {
   Id scalar_in(const Root& root, DType scalar, std::uint32_t count = 1);
   Id add_to_index(Id index, DType type, std::uint32_t amount);
 
+  /// The memory operands of a load or store.
+  [[nodiscard]] Words access(ir::ValueId pointer) const;
   Id chain(Root& root, Ids indices, Id pointee);
   /// Nothing, unless the access is to the whole of a SPIR-V vector.
   std::optional<Id> vector_address(ir::ValueId pointer, const ir::Type& type);

@@ -4,6 +4,7 @@
 #include "spirv/writer/accesses.h"
 #include "spirv/writer/body.h"
 #include "spirv/writer/legalize.h"
+#include "spirv/writer/matrices.h"
 #include "support/math.h"
 
 namespace wavekiln::spirv {
@@ -91,7 +92,10 @@ Shader write(ir::Module module, const Target& target, Overlap overlap,
   layout.overlap = overlap;
   note_accesses(module, layout);
 
-  Assembler out(target);
+  const MatrixUse matrices = matrix_use(module);
+  Target versioned = target;
+  if (matrices == MatrixUse::workgroup) versioned.minor_version = 6;
+  Assembler out(versioned, /*vulkan_memory_model=*/matrices != MatrixUse::none);
   if (layout.subgroup_size != 0) out.require_feature("subgroupSizeControl");
   if (layout.full_subgroups) out.require_feature("computeFullSubgroups");
   const Id function = out.new_id();

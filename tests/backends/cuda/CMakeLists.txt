@@ -21,9 +21,11 @@ set_tests_properties(conformance.cuda-clean PROPERTIES FIXTURES_CLEANUP cuda_sou
 set_tests_properties(conformance.nvrtc PROPERTIES FIXTURES_REQUIRED cuda_sources
   ENVIRONMENT "WAVEKILN_CUDA_SOURCES=${sources}" SKIP_REGULAR_EXPRESSION "SKIPPED")
 
-add_test(NAME conformance.cuda-generic COMMAND conformance_tests)
-set_tests_properties(conformance.cuda-generic PROPERTIES
-  ENVIRONMENT "WAVEKILN_DEVICE=cuda;WAVEKILN_CUDA_TILES=generic" SKIP_RETURN_CODE 77)
+foreach(tiles warp generic)
+  add_test(NAME conformance.cuda-${tiles} COMMAND conformance_tests)
+  set_tests_properties(conformance.cuda-${tiles} PROPERTIES
+    ENVIRONMENT "WAVEKILN_DEVICE=cuda;WAVEKILN_CUDA_TILES=${tiles}" SKIP_RETURN_CODE 77)
+endforeach()
 
 find_path(WAVEKILN_CUDA_HEADERS nvrtc.h
   HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda PATH_SUFFIXES include

@@ -23,7 +23,8 @@ class Generated : public RealNvrtc {
  protected:
   void expect_compiles(const std::string& source) {
     expect_cubin(*hopper, source);
-    if (source.find("wgmma") == std::string::npos) expect_cubin(*turing, source);
+    const auto has = [&](const char* word) { return source.find(word) != std::string::npos; };
+    if (!has("wgmma") && !has("tma_load") && !has("mma.sync")) expect_cubin(*turing, source);
   }
 };
 
@@ -70,7 +71,7 @@ TEST_F(Generated, HoppersPathCanBeTurnedOff) {
   expect_cubin(*turing, matmul_source(DType::f16, 4096, 4096, 4096));
   const test::ScopedVariable wrong("WAVEKILN_CUDA_TILES", "fast");
   EXPECT_THAT([] { matmul_source(DType::f16, 64, 64, 64); },
-              testing::ThrowsMessage<Error>(HasSubstr("auto or generic")));
+              testing::ThrowsMessage<Error>(HasSubstr("auto, warp or generic")));
 }
 
 template <std::size_t N>

@@ -6,7 +6,8 @@ wavekiln_add_test_program(vulkan wavekiln_khronos_headers)
 add_executable(vulkan_canary canary/main.cpp)
 target_link_libraries(vulkan_canary PRIVATE wavekiln_static wavekiln_khronos_headers)
 add_executable(vulkan_versions versions/main.cpp)
-target_link_libraries(vulkan_versions PRIVATE wavekiln_static)
+target_include_directories(vulkan_versions PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(vulkan_versions PRIVATE wavekiln_static wavekiln_khronos_headers)
 
 # add_checked_test(<name> <script> <program> [<argument>])
 function(add_checked_test name script program)
@@ -19,6 +20,10 @@ endfunction()
 
 add_checked_test(vulkan run_validated vulkan_tests)
 add_checked_test(conformance.vulkan run_validated conformance_tests)
+# lavapipe's cooperative matrices are slow to compile, so they get only some of the products.
+add_checked_test(conformance.vulkan-subgroup run_validated conformance_tests
+  "--gtest_filter=MatrixUnits.Sides*:MatrixUnits.Trips*:MatrixUnits.ASum*:MatmulOf.*/i8:AttentionOf.*/f16")
+set_tests_properties(conformance.vulkan-subgroup PROPERTIES ENVIRONMENT WAVEKILN_VULKAN_TILES=subgroup)
 add_checked_test(conformance.spirv-val validate_generated conformance_tests
                  $<TARGET_FILE:vulkan_versions>)
 
