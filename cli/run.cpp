@@ -17,7 +17,8 @@ void check_outputs(const Job& job, const std::string& output) {
   for (const Option& option : job.operation.options) {
     const std::optional<std::string> path = job.arguments.word(option.name);
     if (option.kind != Kind::result || !path) continue;
-    if (*path == output) wrong_usage("{} and the result need a file each", option.name);
+    if (is_same_destination(*path, output))
+      wrong_usage("{} and the result need a file each", option.name);
     paths.push_back(*path);
   }
   if (std::ranges::any_of(paths, leads_to_terminal)) {

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "support/file.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -50,9 +51,14 @@ void tune_cases(const TuneChoices& options) {
   const std::vector<CaseRequest> requests = parse_cases(options.cases);
   const Device device = open_chosen_device(options.device);
   const std::vector<Case> cases = complete_cases(requests, device.info());
+  // Stdout cannot be added to, so it gets one file at the end, and nothing else.
+  const bool to_stdout = !options.output.empty() && is_same_destination(options.output, "-");
+  const bool to_file = !options.output.empty() && !to_stdout;
+  const std::string report = to_stdout ? "/dev/fd/2" : "-";
   // A file that cannot take the choices is better found before they are made.
-  if (!options.output.empty()) save_tuning(options.output, {});
-  print(text("{}: {}\n", device.info().id, device.info().name));
+  if (to_file) save_tuning(options.output, {});
+  print(text("{}: {}\n", device.info().id, device.info().name), report);
+  std::vector<TuneResult> all;
   std::size_t failures = 0;
   for (const Case& next : cases) {
     std::vector<TuneResult> results;
@@ -65,9 +71,11 @@ void tune_cases(const TuneChoices& options) {
     }
     std::string lines = next.name() + (results.empty() ? ": it has only one schedule\n" : "\n");
     for (const TuneResult& result : results) lines += describe(result, options.trials);
-    print(lines);
-    if (!options.output.empty()) save_tuning(options.output, results);
+    print(lines, report);
+    if (to_file) save_tuning(options.output, results);
+    all.insert(all.end(), results.begin(), results.end());
   }
+  if (to_stdout) save_tuning(options.output, all);
   if (failures != 0) {
     throw std::runtime_error(text("{} of {} cases failed", failures, cases.size()));
   }

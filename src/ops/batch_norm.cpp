@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "ops/sliding_window.h"
+#include "ops/working_type.h"
 #include "support/math.h"
 
 namespace wavekiln {
@@ -197,10 +198,8 @@ void check(const std::vector<ops::Input>& inputs, const BatchNormOptions& option
   if (options.mean.has_value() != options.variance.has_value()) {
     fail(ErrorCode::invalid_argument, "batch_norm: give both mean and variance, or neither");
   }
-  if (!(options.epsilon >= 0)) {
-    fail(ErrorCode::invalid_argument, "batch_norm: epsilon is {}, but must be 0 or more",
-         options.epsilon);
-  }
+  ops::require_epsilon("batch_norm", options.epsilon);
+  ops::require_reach("batch_norm", inputs, shape);
   for (const ops::Input& vector : std::span(inputs).subspan(1)) {
     ops::require_one_a_channel("batch_norm", vector, shape[1]);
   }

@@ -59,7 +59,20 @@ std::size_t find_axis(std::string_view operation, const Shape& shape, int axis) 
   return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
 }
 
-Tensor as_matrix(const Tensor& a) { return matrix_layout(a) ? a : a.contiguous(); }
+void require_reach(std::string_view operation, std::span<const Input> inputs, const Shape& result) {
+  const auto refuse = [&](std::string_view name, const Shape& shape) {
+    fail(ErrorCode::limit_exceeded,
+         "{}: {} is {}, which is over the limit of {} elements; take it in slices", operation, name,
+         to_string(shape), index_reach);
+  };
+  for (const Input& input : inputs) {
+    if (input.tensor != nullptr && is_too_large(*input.tensor))
+      refuse(input.name, input.tensor->shape());
+  }
+  if (result.elements() > index_reach) refuse("the result", result);
+}
+
+Tensor as_matrix(const Tensor& a) { return matrix_layout(a) ? within_reach(a) : a.contiguous(); }
 
 Tensor produce(const Result& result, const std::function<void(const Tensor&)>& write) {
   const Device device = common_device(result.operation, result.inputs);

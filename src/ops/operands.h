@@ -64,6 +64,20 @@ inline Tensor converted(const Tensor& a, DType type) {
   return a.dtype() == type ? a : cast(a, type);
 }
 
+/// How many elements a kernel's indices reach, gaps included.
+inline constexpr std::uint64_t index_reach = INT32_MAX;
+inline bool is_within_reach(const Tensor& a) {
+  return (a.is_contiguous() ? a.size() : a.storage().size()) <= index_reach;
+}
+/// Whether not even a copy would be within reach.
+inline bool is_too_large(const Tensor& a) { return a.size() > index_reach && !is_within_reach(a); }
+/// `a` itself, or a copy if only its gaps put it out of reach.
+inline Tensor within_reach(const Tensor& a) {
+  return is_within_reach(a) || is_too_large(a) ? a : a.contiguous();
+}
+/// For an operation that takes its tensors whole. Throws if one of them is too large.
+void require_reach(std::string_view operation, std::span<const Input> inputs, const Shape& result);
+
 /// `a` itself if a `Matrix` parameter takes it, and otherwise a contiguous copy.
 Tensor as_matrix(const Tensor& a);
 

@@ -119,14 +119,11 @@ Tensor sweep(const SweepResult& result, const WindowRequest& request,
   const Device device = common_device(operation, result.inputs);
   check_request(operation, request);
   const bool batched = result.inputs.front().tensor->shape().rank() == 4;
-  const Tensor input = with_batch(*result.inputs.front().tensor);
+  const Tensor input = with_batch(within_reach(*result.inputs.front().tensor));
   Window window{side_of(request, &Size2::height), side_of(request, &Size2::width)};
   const auto [height, width] = positions(operation, window, {input.shape()[2], input.shape()[3]});
   const Shape shape{input.shape()[0], result.channels, height, width};
-  if (shape.elements() > longest) {
-    fail(ErrorCode::limit_exceeded, "{}: the result would be {}, but the limit is {} elements",
-         operation, to_string(shape), longest);
-  }
+  require_reach(operation, result.inputs, shape);
 
   const auto suits_channels_last = [&](const Tensor& out) {
     return has_channels_last(input) && channels_moved_last(with_batch(out)).is_contiguous();

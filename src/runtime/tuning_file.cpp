@@ -43,6 +43,8 @@ bool is_schedule(const Json& value) {
 }  // namespace
 
 Choices parse_choices(std::string_view contents, std::string_view path) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (contents.starts_with(byte_order_mark)) contents.remove_prefix(byte_order_mark.size());
   if (contents.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
   const Json file = parse_json(contents, path);
   if (!file.contains(version_field) || !file.at(version_field).is_number() ||

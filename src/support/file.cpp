@@ -195,6 +195,16 @@ void update_file(const std::string& path, const std::function<std::string(bool e
   write_file(path, {std::as_bytes(std::span(fresh))});
 }
 
+bool is_same_destination(const std::string& one, const std::string& other) {
+  const auto place_of = [](const std::string& path) {
+    const Destination to = destination_of(path);
+    std::error_code error;
+    const fs::path whole = fs::weakly_canonical(fs::absolute(to.file, error), error);
+    return std::pair(to.descriptor, error ? to.file : whole);
+  };
+  return place_of(one) == place_of(other);
+}
+
 bool leads_to_terminal(const std::string& path) {
   return destination_of(path).descriptor == stdout_descriptor && stdout_is_terminal();
 }

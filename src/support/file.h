@@ -38,6 +38,9 @@ void write_file(const std::string& path, FileParts parts);
 /// take turns, so `contents` may read it first; it is told whether there is a file to read.
 void update_file(const std::string& path, const std::function<std::string(bool exists)>& contents);
 
+/// Whether writing to both would write to one place, however they spell it.
+bool is_same_destination(const std::string& one, const std::string& other);
+
 /// Whether writing to `path` would write to the terminal that stdout is.
 bool leads_to_terminal(const std::string& path);
 

@@ -25,6 +25,17 @@ class Tune(CommandTest):
         self.assertRegex(said, rf"matmul {problem}: (the usual )?{re.escape(str(schedule))}")
         self.assertGreater(len(re.findall(r"^    \[", said, re.MULTILINE)), 3)
 
+    def test_stdout_gets_one_file_with_every_case_and_nothing_else(self):
+        cache = {"WAVEKILN_CACHE_DIR": str(self.folder / "cache")}
+        file, _ = self.wavekiln(f"tune matmul:8 matmul:9 --device {HOST_DEVICE} -o -", env=cache)
+        [ours] = json.loads(file)["devices"].values()
+        self.assertEqual(len(ours["matmul"]), 2)
+
+    def test_an_empty_file_with_a_byte_order_mark_takes_the_choices(self):
+        (self.folder / "new.json").write_bytes(b"\xef\xbb\xbf\r\n")
+        self.tune("-o new.json")
+        self.assertEqual(len(json.loads((self.folder / "new.json").read_text())["devices"]), 1)
+
     def test_a_later_process_knows_the_choice(self):
         chosen = re.search(r"\[.*?\]", self.tune()).group()
         self.assertIn(f"{chosen} was known", self.tune("--keep-known"))

@@ -35,6 +35,7 @@ class Usage(CommandTest):
             "run matmul a.npy b.npy -o c.npy --arg bias=": "a file's name",
             "run max_pool2d a.npy -o c.npy --arg window=2x2x2": "2 or 2x3",
             "run rms_norm a.npy -o c.npy --arg residual_out=c.npy": "a file each",
+            "run rms_norm a.npy -o c.npy --arg residual_out=./c.npy": "a file each",
             "compile matmul --target ir --arg bias=wide": "no shape",
             "run saxpy a.npy b.npy -o c.npy --arg a": "NAME=VALUE",
             "run saxpy a.npy b.npy -o c.npy --arg a=1,5": "a=1,5",

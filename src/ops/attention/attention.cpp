@@ -1,6 +1,7 @@
 // `attention`: checks the operands, and brings them into the form of an `AttentionProblem`.
 #include <wavekiln/ops/attention.h>
 
+#include <cfloat>
 #include <cmath>
 
 #include "ops/attention/problem.h"
@@ -62,7 +63,7 @@ Sizes sizes_of(const Shape& q, const Shape& k, const Shape& v) {
   return {batch.value_or(Shape{}), from_end(q, 3), from_end(k, 3), from_end(q, 2), from_end(k, 2)};
 }
 
-void check_options(const AttentionOptions& options, const Sizes& sizes) {
+void check_options(const AttentionOptions& options, const Sizes& sizes, DType type) {
   const auto require_broadcast = [](std::string_view name, const Shape& from, const Shape& to) {
     if (ops::broadcast_shape(from, to) == to) return;
     fail(ErrorCode::invalid_argument, "attention: {} is {}, which does not broadcast to {}", name,
@@ -71,8 +72,9 @@ void check_options(const AttentionOptions& options, const Sizes& sizes) {
   if (options.mask)
     require_broadcast("the mask", options.mask->shape(),
                       sizes.of(sizes.heads, sizes.queries, sizes.keys));
-  if (options.scale && !std::isfinite(*options.scale)) {
-    fail(ErrorCode::invalid_argument, "attention: the scale is {}", *options.scale);
+  if (options.scale && !(std::abs(*options.scale) <= (type == DType::f64 ? DBL_MAX : FLT_MAX))) {
+    fail(ErrorCode::invalid_argument, "attention: the scale is {}, but must be finite in {}",
+         *options.scale, type == DType::f64 ? "f64" : "f32");
   }
   if (!options.key_lengths) return;
   if (!is_integer(options.key_lengths->dtype())) {
@@ -110,21 +112,22 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v,
                                        {"key_lengths", options.key_lengths}};
   ops::common_device("attention", inputs);
   const Sizes sizes = sizes_of(q.shape(), k.shape(), v.shape());
-  check_options(options, sizes);
   const DType common = promote(promote(q.dtype(), k.dtype()), v.dtype());
   const DType type = is_float(common) && !is_float8(common) ? common : promote(common, DType::f16);
+  check_options(options, sizes, type);
   const std::uint64_t width = from_end(q.shape(), 1);
   const std::uint64_t value_width = from_end(v.shape(), 1);
   const bool has_heads = std::max({q.shape().rank(), k.shape().rank(), v.shape().rank()}) > 2;
   const Shape shape = has_heads ? sizes.of(sizes.heads, sizes.queries, value_width)
                                 : Shape{sizes.queries, value_width};
+  ops::require_reach("attention", inputs, shape);
 
   const std::uint64_t batches = sizes.batch.elements();
   const std::uint64_t stacked =
       sizes.queries <= few_queries && sizes.heads != 0 ? sizes.heads / sizes.key_heads : 1;
   const Shape three{batches * sizes.heads / stacked, stacked * sizes.queries, value_width};
   const auto takes_view = [&](const Tensor& out) {
-    return out.can_view_as(three) && matrix_layout(out.reshape(three));
+    return out.can_view_as(three) && matrix_layout(out.reshape(three)) && ops::is_within_reach(out);
   };
   return ops::produce(
       {"attention", inputs, type, shape, options.out, takes_view}, [&](const Tensor& out) {

@@ -130,7 +130,7 @@ class Walk {
     const Index batch = min(head_ / given_.counts.heads, lengths.size() - 1);
     // f32 would round long ones, and not every device has 64-bit integers.
     return with_type(lengths.dtype(), [&]<class L>(std::type_identity<L>) -> Index {
-      using Wide = std::conditional_t<sizeof(L) == 8, std::int64_t, std::int32_t>;
+      using Wide = std::conditional_t<std::integral<L> && sizeof(L) >= 4, L, std::int32_t>;
       return cast<std::uint32_t>(clamp(lengths.load<Wide>(batch), 0, cast<Wide>(given_.k.rows())));
     });
   }

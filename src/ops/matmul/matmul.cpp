@@ -1,4 +1,6 @@
 // `matmul`: checks the operands, and brings them into the form of a `Product`.
+#include <bit>
+
 #include "ops/matmul/product.h"
 #include "ops/operands.h"
 #include "support/matrix_layout.h"
@@ -35,6 +37,10 @@ Sizes sizes_of(const Shape& a, const Shape& b) {
   };
   Sizes sizes{.depth = a[a.rank() - 1]};
   if (sizes.depth != b[std::max<std::size_t>(b.rank(), 2) - 2]) throw refuse("inner sizes differ");
+  if (sizes.depth > ops::index_reach) {
+    fail(ErrorCode::limit_exceeded, "matmul: the inner size is {}, over the limit of {}",
+         sizes.depth, ops::index_reach);
+  }
   const std::optional<Shape> batch = ops::broadcast_shape(batch_of(a), batch_of(b));
   if (!batch) throw refuse("the batch axes do not fit together");
   Lengths sides;
@@ -89,6 +95,38 @@ void fold_batches_into_rows(Product& product) {
     tensor = without_repeats(*tensor, 1);
   }
   product = std::move(folded);
+}
+
+/// Calls `work` with pieces of the product whose tensors are within a kernel's reach.
+void for_each_piece(Product product, const std::function<void(Product)>& work) {
+  const bool tall = !ops::is_within_reach(product.c) || ops::is_too_large(product.a);
+  if (!tall && !ops::is_too_large(product.b)) {
+    product.a = ops::within_reach(product.a);
+    product.b = ops::within_reach(product.b);
+    for (std::optional<Tensor>& tensor : product.fused) {
+      if (tensor) tensor = ops::within_reach(*tensor);
+    }
+    return work(std::move(product));
+  }
+  const int axis = (tall ? product.c : product.b).shape()[0] > 1 ? 0
+                   : tall && product.rows() > 1                  ? 1
+                                                                 : 2;
+  const std::uint64_t length = product.c.shape()[axis];
+  // A power of two keeps both pieces aligned.
+  const std::uint64_t middle = std::bit_floor(length - 1);
+  for (const auto& range : {std::pair{std::uint64_t{0}, middle}, {middle, length - middle}}) {
+    const auto cut = [&](Tensor& tensor) {
+      if (tensor.shape()[axis] > 1) tensor = tensor.slice(axis, range.first, range.second);
+    };
+    Product piece = product;
+    cut(piece.c);
+    if (axis != 2) cut(piece.a);
+    if (axis != 1) cut(piece.b);
+    for (std::optional<Tensor>& tensor : piece.fused) {
+      if (tensor) cut(*tensor);
+    }
+    for_each_piece(std::move(piece), work);
+  }
 }
 
 Product product_for(const Tensor& a, const Tensor& b, const MatmulOptions& options,
@@ -151,7 +189,8 @@ Tensor matmul(const Tensor& a, const Tensor& b, const MatmulOptions& options) {
   type = options.type.value_or(options.out ? options.out->dtype() : type);
   const Shape three{sizes.batch.elements(), sizes.rows, sizes.cols};
   const auto takes_view = [&](const Tensor& out) {
-    return out.can_view_as(three) && matrix_layout(out.reshape(three));
+    return out.can_view_as(three) && matrix_layout(out.reshape(three)) &&
+           (out.is_contiguous() || ops::is_within_reach(out));
   };
   return ops::produce(
       {"matmul", inputs, type, sizes.result, options.out, takes_view}, [&](const Tensor& c) {
@@ -161,11 +200,14 @@ Tensor matmul(const Tensor& a, const Tensor& b, const MatmulOptions& options) {
             as_batches(right.broadcast_to(followed_by(sizes.batch, {sizes.depth, sizes.cols})));
         product.c = c.reshape(three);
         fold_batches_into_rows(product);
-        if (options.provider == Provider::cublas) return ops::multiply_elsewhere(product);
-        // A part takes at least one step.
-        ops::multiply(std::move(product),
-                      static_cast<std::uint32_t>(std::min<std::uint64_t>(
-                          {options.split_k, std::max<std::uint64_t>(sizes.depth, 1), 1024})));
+        for_each_piece(std::move(product), [&](Product piece) {
+          if (options.provider == Provider::cublas) return ops::multiply_elsewhere(piece);
+          // A part takes at least one step, and the sums of all are one tensor.
+          const auto parts = static_cast<std::uint32_t>(
+              std::min<std::uint64_t>({options.split_k, std::max<std::uint64_t>(sizes.depth, 1),
+                                       1024, ops::index_reach / piece.c.size()}));
+          ops::multiply(std::move(piece), parts);
+        });
       });
 }
 

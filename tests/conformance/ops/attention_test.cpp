@@ -194,6 +194,17 @@ TEST(Attention, DecodingReadsOnlyTheUsedPartOfACache) {
   }
 }
 
+TEST(Attention, LengthsOutsideTheCacheAreClamped) {
+  const Tensor q = device().zeros(DType::f32, {1, 1});
+  const Tensor k = to_device(DType::f32, {2, 4}, {2, 1});
+  const auto mean_of_first = [&](DType type, double length) {
+    return to_host(wk::attention(q, k, k, {.key_lengths = to_device(type, {length}, {})}));
+  };
+  EXPECT_TRUE(all_close(mean_of_first(DType::i32, -1), {0}, 0, 0));
+  EXPECT_TRUE(all_close(mean_of_first(DType::i32, 9), {3}, 1e-6, 0));
+  EXPECT_TRUE(all_close(mean_of_first(DType::u32, UINT32_MAX), {3}, 1e-6, 0));
+}
+
 TEST(Attention, TokensMayComeBeforeHeadsInMemory) {
   for (const size_t batches : {1, 2}) {
     Case sizes{.batches = batches};
@@ -241,6 +252,7 @@ TEST(Attention, MistakesAreNamed) {
                       {.mask = zeros({6, 5})}));
   EXPECT_TRUE(refuses("key_lengths holds f32", {2, 4, 6, 8}, {.key_lengths = zeros({2})}));
   EXPECT_TRUE(refuses("the scale is nan", {2, 4, 6, 8}, {.scale = NAN}));
+  EXPECT_TRUE(refuses("must be finite in f32", {2, 4, 6, 8}, {.scale = 1e300}));
 }
 
 }  // namespace

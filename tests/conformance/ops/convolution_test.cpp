@@ -216,7 +216,7 @@ TEST(Conv2d, SaysWhatDoesNotFit) {
   EXPECT_TRUE(refuses({2, 4, 4}, {3, 2, 0, 3}, {}, "window is 0x3"));
   EXPECT_TRUE(refuses({2, 4, 4}, {3, 2, 3, 3}, {.bias = random({2}, 3)}, "bias is 2"));
   EXPECT_TRUE(refuses({2, 4, 4}, {3, 2, 3, 3}, {.out = random({3, 4, 4}, 3)}, "is 3x2x2 f32"));
-  EXPECT_TRUE(refuses({2, 4, 4}, {3, 2, 3, 3}, {.padding = 1 << 20}, "the limit is",
+  EXPECT_TRUE(refuses({2, 4, 4}, {3, 2, 3, 3}, {.padding = 1 << 20}, "over the limit of 2147483647",
                       ErrorCode::limit_exceeded));
 }
 
@@ -369,6 +369,7 @@ TEST(BatchNorm, SaysWhatDoesNotFit) {
   EXPECT_TRUE(refuses({4, 3}, {.mean = random({3}, 2)}, "both mean and variance"));
   EXPECT_TRUE(refuses({4, 3}, {.weight = random({4}, 2)}, "weight is 4, but"));
   EXPECT_TRUE(refuses({4, 3}, {.epsilon = -1}, "epsilon is -1"));
+  EXPECT_TRUE(refuses({4, 3}, {.epsilon = infinity}, "epsilon is inf"));
 }
 
 }  // namespace

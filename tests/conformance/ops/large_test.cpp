@@ -78,6 +78,62 @@ TEST(LargeBytes, AreAllReached) {
               ElementsAre(elements, elements + 8));
 }
 
+/// Tensors of bytes that span more than indices reach.
+class FarBytes : public testing::Test {
+ protected:
+  void SetUp() override {
+    const wk::DeviceInfo& info = device().info();
+    if (is_slow_device() || info.memory_bytes < 3 * elements || info.max_buffer_bytes < elements)
+      GTEST_SKIP() << "it takes a fast device with 6 GiB, and buffers of over 2 GiB";
+    REQUIRE_TYPE(std::int8_t);
+    all = device().empty(DType::i8, {rows, width});
+  }
+
+  static Tensor bytes(const Numbers& values, const wk::Shape& shape) {
+    return wk::cast(floats(values), DType::i8).reshape(shape);
+  }
+
+  Tensor all;
+};
+
+TEST_F(FarBytes, AreTheResultAndEitherFactorOfAProduct) {
+  const Tensor column = wk::fill(device().empty(DType::i8, {rows, 1}), 1);
+  wk::fill(column.select(0, rows - 1), 3);
+  const Tensor row = wk::fill(device().empty(DType::i8, {width}), 2);
+  wk::matmul(column, row.reshape({1, width}), {.bias = column, .out = all});
+  const Tensor left = wk::matmul(all, row, {.type = DType::i32});
+  const Tensor right = wk::matmul(row, all.transposed(), {.type = DType::i32});
+  for (const Tensor& sums : {left, right}) {
+    EXPECT_THAT(to_host(sums.view(0, rows - 1)), Each(6 * width));
+    EXPECT_THAT(to_host(sums.select(0, rows - 1)), ElementsAre(18 * width));
+  }
+}
+
+TEST_F(FarBytes, MayLieBetweenTheRowsOfASmallView) {
+  const Tensor far = all.slice(0, 0, 2, rows - 1).slice(1, 0, 2);
+  far.copy_from(bytes({1, 2, 3, 4}, {2, 2}));
+  EXPECT_THAT(to_host(wk::max_pool2d(far.reshape({1, 2, 2}), {2, 1})), ElementsAre(3, 4));
+  EXPECT_TRUE(matches(wk::batch_norm(far, {.epsilon = 0}), {-1, -1, 1, 1}, 16));
+  EXPECT_THAT(to_host(wk::matmul(far, far, {.bias = far, .out = far})), ElementsAre(8, 12, 18, 26));
+
+  // The mask is the product above, which adds 4 and 8 more to the second key's score.
+  const Tensor zeros = floats({0, 0}).reshape({2, 1});
+  EXPECT_TRUE(matches(wk::attention(zeros, zeros, floats({0, 1}).reshape({2, 1}), {.mask = far}),
+                      {1 / (1 + std::exp(-4)), 1 / (1 + std::exp(-8))}, 32));
+}
+
+TEST_F(FarBytes, AreRefusedByNameWhereTheyMustBeTakenWhole) {
+  const auto refused = [](const std::string& what, const std::function<void()>& operation) {
+    return throws(wk::ErrorCode::limit_exceeded, what, operation);
+  };
+  const Tensor keys = all.reshape({4 * rows, width / 4});
+  EXPECT_TRUE(refused("attention: k is", [&] { wk::attention(keys.view(0, 1), keys, keys); }));
+  EXPECT_TRUE(refused("batch_norm: the input is", [&] { wk::batch_norm(all); }));
+  EXPECT_TRUE(refused("max_pool2d: the input is",
+                      [&] { wk::max_pool2d(all.reshape({1, rows, width}), 2); }));
+  EXPECT_TRUE(refused("matmul: the inner size", [&] { wk::matmul(all.storage(), all.storage()); }));
+}
+
 TEST(Broadcast, OfMoreThanTwoBillionElementsIsSummedWhole) {
   if (is_slow_device()) GTEST_SKIP() << "this device would take minutes";
   const Tensor row = floats(Numbers(width, 0.5));
