@@ -64,7 +64,10 @@ struct Measures {
   [[nodiscard]] Values centre(const Values& x) const {
     if (is(Rescaling::softmax)) return reduce_max(x, tiles.axis());
     if (!is(Rescaling::layer_norm)) return tiles.reduced().template all<T>(0);
-    return reduce_sum(x, tiles.axis()) / cast<T>(min(length - step * tiles.along(), tiles.along()));
+    const Val count = cast<T>(min(length - step * tiles.along(), tiles.along()));
+    const Values rough = reduce_sum(x, tiles.axis()) / count;
+    // The sum's rounding would pass for the spread of a line that is nearly constant.
+    return approximate ? rough : rough + reduce_sum(deviation(x, rough), tiles.axis()) / count;
   }
 
   [[nodiscard]] Values deviation(const Values& x, const Values& middle) const {
@@ -100,9 +103,10 @@ struct Measures {
     if (!is(Rescaling::layer_norm)) return {centre(centres), reduce_sum(spreads, axis)};
     const Val start = min(tiles.positions(step), (length + covered - 1) / covered) * covered;
     const Values counts = cast<T>(min(length - min(start, length), covered));
-    const Values mean = reduce_sum(counts * centres, axis) /
-                        cast<T>(min(length - step * tiles.along() * covered,
-                                    min(tiles.along(), length / covered + 1) * covered));
+    const Val count = cast<T>(min(length - step * tiles.along() * covered,
+                                  min(tiles.along(), length / covered + 1) * covered));
+    const Values rough = reduce_sum(counts * centres, axis) / count;
+    const Values mean = rough + reduce_sum(counts * (centres - rough), axis) / count;
     return {mean, reduce_sum(spreads + counts * (centres - mean) * (centres - mean), axis)};
   }
 };

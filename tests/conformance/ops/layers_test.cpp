@@ -105,6 +105,12 @@ TEST(LayerNorm, IsAccurateFarFromZero) {
   }
 }
 
+TEST(LayerNorm, GivesZerosForAConstantRow) {
+  for (const size_t length : {1000, 70'001}) {
+    EXPECT_THAT(to_host(wk::layer_norm(floats(Numbers(length, 12345.678)))), testing::Each(0));
+  }
+}
+
 TEST(LayerNorm, TakesATransposedInput) {
   const wk::Tensor a = random_tensor(DType::f32, {24, 40}, 9).transposed();
   const wk::Tensor weight = random_tensor(DType::f32, {24}, 10);
