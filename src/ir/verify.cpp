@@ -208,7 +208,7 @@ class Verifier {
     const Type& matrix = check.operand(0);
     check.require(matrix.kind == TypeKind::cooperative && check.result() == matrix,
                   "take and give one type of cooperative matrix");
-    const std::vector<TypeId> as_bits{u32_type, u32_type, u16_type};
+    std::vector<TypeId> as_bits{u32_type, u32_type, u16_type};
     if (size_of(matrix.scalar) == 2 && types_of(check.inst.regions[0].params) == as_bits) {
       return as_bits;
     }
