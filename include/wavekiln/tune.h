@@ -49,7 +49,7 @@ struct TuneTrial {
 struct TuneResult {
   std::string device;   ///< "cuda NVIDIA H200 (sm_90, 132 units)"
   std::string name;     ///< "matmul"
-  std::string problem;  ///< "bf16 4096 4096 4096"
+  std::string problem;  ///< Its parts, with spaces between: "bf16 64x128 causal"
   Schedule best;
   std::vector<TuneTrial> trials;  ///< The usual schedule first. None if a known choice was kept.
 };

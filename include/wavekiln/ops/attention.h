@@ -9,7 +9,7 @@ struct AttentionOptions {
   /// A query sees no key that comes after it. The last query stands at the last key, so fewer
   /// queries than keys are the newest tokens of a cache.
   bool causal = false;
-  /// Broadcasts to [..., heads, queries, keys]. Booleans say which keys are seen; numbers are added
+  /// Broadcasts to [..., heads, queries, keys]. Booleans say which keys are seen; floats are added
   /// to the scores.
   std::optional<Tensor> mask;
   /// How many keys are in use: an integer for each batch, or one for all. The rest of the cache may

@@ -8,7 +8,7 @@ namespace wavekiln {
 /// A row that is all minus infinity gives zeros.
 WK_API Tensor softmax(const Tensor& a, const AxisOptions& options = {});
 
-/// Both norms work along the last axis, and give the type of `a`.
+/// Both norms work along the last axis, and keep the type of floats.
 struct NormOptions {
   std::optional<Tensor> weight;  ///< A factor for each column.
   std::optional<Tensor> bias;    ///< Added to each column.

@@ -56,8 +56,8 @@ struct MatmulOptions {
   Activation activation = Activation::none;
   std::optional<Epilogue> epilogue;
   std::vector<Tensor> operands;
-  /// Of the result. Without it: that of `out`, or else the factors', except that 8-bit floats give
-  /// f32, and so do integers if anything is fused.
+  /// Of the result. Without it: that of `out`, or else the factors', with integers widened to 32
+  /// bits. 8-bit floats give f32, and so do integers if anything is fused.
   std::optional<DType> type;
   bool tf32 = false;  ///< f32 factors may lose all but 10 bits of their fraction, for speed.
   Count split_k = 0;  ///< Parts of the inner axis that are summed apart; 0 lets the library choose.

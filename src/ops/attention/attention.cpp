@@ -69,6 +69,12 @@ void check_options(const AttentionOptions& options, const Sizes& sizes, DType ty
     fail(ErrorCode::invalid_argument, "attention: {} is {}, which does not broadcast to {}", name,
          to_string(from), to_string(to));
   };
+  if (options.mask && is_integer(options.mask->dtype())) {
+    fail(ErrorCode::invalid_argument,
+         "attention: the mask holds {}; cast it to bool if it says which keys are seen, or to a "
+         "float type if it is to be added to the scores",
+         to_string(options.mask->dtype()));
+  }
   if (options.mask)
     require_broadcast("the mask", options.mask->shape(),
                       sizes.of(sizes.heads, sizes.queries, sizes.keys));

@@ -250,6 +250,8 @@ TEST(Attention, MistakesAreNamed) {
   EXPECT_TRUE(refuses("the batch axes do not fit", {3, 4, 6, 8}));
   EXPECT_TRUE(refuses("the mask is 6x5, which does not broadcast to 2x4x5x6", {2, 4, 6, 8},
                       {.mask = zeros({6, 5})}));
+  EXPECT_TRUE(refuses("the mask holds i32; cast it", {2, 4, 6, 8},
+                      {.mask = device().zeros(DType::i32, {5, 6})}));
   EXPECT_TRUE(refuses("key_lengths holds f32", {2, 4, 6, 8}, {.key_lengths = zeros({2})}));
   EXPECT_TRUE(refuses("the scale is nan", {2, 4, 6, 8}, {.scale = NAN}));
   EXPECT_TRUE(refuses("must be finite in f32", {2, 4, 6, 8}, {.scale = 1e300}));

@@ -163,7 +163,10 @@ TEST(Matmul, InfinitiesAndNansStayInTheirRows) {
 TEST(Matmul, TypesMeetAsInNumPy) {
   REQUIRE_TYPE(std::int8_t);
   const Tensor small = to_device(DType::i8, {100, 100, -3, 4}, {2, 2});
-  EXPECT_THAT(wk::matmul(small, small).download<std::int8_t>(), ElementsAre(-28, -96, -56, -28));
+  EXPECT_THAT(wk::matmul(small, small).download<std::int32_t>(),
+              ElementsAre(9700, 10400, -312, -284));
+  EXPECT_THAT(wk::matmul(small, small, {.type = DType::i8}).download<std::int8_t>(),
+              ElementsAre(-28, -96, -56, -28));
   EXPECT_THAT(wk::matmul(small, to_device(DType::f32, {0.5, 0.25}, {2})).download<float>(),
               ElementsAre(75, -0.5));
   const Tensor truths = to_device(DType::boolean, {1, 1, 0, 0}, {2, 2});
