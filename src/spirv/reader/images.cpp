@@ -2,6 +2,8 @@
 //
 // The IR's images have two or three dimensions. Layers are one more dimension, and an image of one
 // dimension is a single row.
+#include "spirv/reader/images.h"
+
 #include <algorithm>
 
 #include "ir/image.h"
@@ -13,36 +15,12 @@ namespace {
 
 using enum spv::Op;
 
-/// The operands of OpTypeImage.
-struct ImageType {
-  explicit ImageType(const Type& type)
-      : dim(static_cast<spv::Dim>((*type.declaration)[2])),
-        arrayed((*type.declaration)[4] != 0),
-        multisampled((*type.declaration)[5] != 0),
-        format(static_cast<spv::ImageFormat>((*type.declaration)[7])) {}
-
-  /// Without the layers.
-  [[nodiscard]] std::uint32_t axes() const {
-    return dim == spv::Dim::Dim3D ? 3 : dim == spv::Dim::Dim2D ? 2 : 1;
-  }
-
-  spv::Dim dim;
-  bool arrayed;
-  bool multisampled;
-  spv::ImageFormat format;
-};
-
 /// An image that the current instruction takes.
 class Image {
  public:
-  Image(Reader& reader, std::size_t operand) : reader_(reader) {
-    const Value& value = reader.operand(operand);
-    if (value.type->kind != Kind::image && value.type->kind != Kind::sampled_image) {
-      reader.malformed("%{} is no image", reader.word(operand));
-    }
-    pointer_ = &value.pointers.front();
-    const Type& type =
-        pointer_->type->kind == Kind::image ? *pointer_->type : *pointer_->type->element;
+  Image(Reader& reader, std::size_t operand)
+      : reader_(reader), pointer_(&image_at(reader, operand)) {
+    const Type& type = image_type_of(*pointer_);
     const ImageType image(type);
     if (image.multisampled) reader.unsupported("multisampled images");
     if ((image.dim > spv::Dim::Dim3D && image.dim != spv::Dim::Buffer) ||
@@ -92,16 +70,6 @@ class Image {
 
   [[nodiscard]] std::uint32_t coordinate_count() const { return axes + (layered ? 1 : 0); }
 
-  /// The first `count` components of an operand.
-  [[nodiscard]] Terms coordinates(std::size_t operand, DType type, std::uint32_t count) const {
-    const Type& shape = reader_.shape(operand);
-    if (shape.scalars < count || is_float(shape.scalar) != is_float(type)) {
-      reader_.malformed("its coordinates do not suit the image");
-    }
-    const Terms given = reader_.terms(operand, shape);
-    return each(count, [&](std::size_t i) { return convert(given[i], type); });
-  }
-
   /// The texel offset among the image operands that start at `at`. Images have one level, so the
   /// level of detail and the gradients change nothing.
   [[nodiscard]] std::optional<Terms> offset(std::size_t at) const {
@@ -110,11 +78,11 @@ class Image {
     const auto has = [&](auto flag) { return mask >> static_cast<unsigned>(flag) & 1; };
     if (has(ConstOffsets) + has(Offsets) != 0) reader_.unsupported("textureGatherOffsets");
     if (has(ConstOffset) + has(Offset) == 0) return std::nullopt;
-    return coordinates(at + 1 + has(Bias) + has(Lod) + 2 * has(Grad), DType::i32, axes);
+    return coordinates_at(reader_, at + 1 + has(Bias) + has(Lod) + 2 * has(Grad), DType::i32, axes);
   }
 
   [[nodiscard]] ir::ValueId place(std::size_t operand, std::size_t options) const {
-    Terms at = coordinates(operand, DType::i32, coordinate_count());
+    Terms at = coordinates_at(reader_, operand, DType::i32, coordinate_count());
     if (const std::optional<Terms> moved = offset(options)) {
       for (std::size_t i = 0; i < axes; ++i) at[i] = at[i] + (*moved)[i];
     }
@@ -132,12 +100,6 @@ class Image {
   const Pointer* pointer_ = nullptr;
   ir::TypeId type_{};
 };
-
-void give_texel(Reader& reader, Terms texel) {
-  const std::uint64_t wanted = reader.result_shape().scalars;
-  while (texel.size() > wanted) texel.pop_back();
-  reader.give(texel);
-}
 
 void read_texel(Reader& reader) {
   const Image image(reader, 2);
@@ -179,11 +141,10 @@ Terms gather(const Terms& at, const Terms& size, std::size_t component, const Sa
 
 void sample(Reader& reader) {
   const Image image(reader, 2);
-  const Value& both = reader.operand(2);
-  if (both.pointers.size() != 2) reader.malformed("%{} has no sampler", reader.word(2));
-  Terms given = image.coordinates(3, DType::f32, image.coordinate_count());
+  const Pointer& holder = sampler_at(reader, 2);
+  Terms given = coordinates_at(reader, 3, DType::f32, image.coordinate_count());
   if (reader.op() == OpImageSampleProjExplicitLod) {
-    const Term divisor = image.coordinates(3, DType::f32, image.axes + 1).back();
+    const Term divisor = coordinates_at(reader, 3, DType::f32, image.axes + 1).back();
     for (Term& x : given) x = x / divisor;
   }
   const bool gathers = reader.op() == OpImageGather;
@@ -200,7 +161,6 @@ void sample(Reader& reader) {
       const Term layer = given[i].apply(ir::Op::rint).apply(ir::Op::max, 0);
       return (layer.apply(ir::Op::min, size[i] - 1) + 0.5) / size[i];
     });
-    const Pointer& holder = both.pointers[1];
     return with_descriptor(
         reader, holder, std::vector(4, image.scalar), [&](std::uint32_t element) {
           const std::size_t index =
@@ -236,6 +196,39 @@ void define_handle(Reader& reader, Kind kind, std::vector<Pointer> pointers) {
 
 }  // namespace
 
+const Pointer& image_at(Reader& reader, std::size_t operand) {
+  const Value& value = reader.operand(operand);
+  if (value.type->kind != Kind::image && value.type->kind != Kind::sampled_image) {
+    reader.malformed("%{} is no image", reader.word(operand));
+  }
+  return value.pointers.front();
+}
+
+const Pointer& sampler_at(Reader& reader, std::size_t operand) {
+  const Value& both = reader.operand(operand);
+  if (both.pointers.size() != 2) reader.malformed("%{} has no sampler", reader.word(operand));
+  return both.pointers[1];
+}
+
+const Type& image_type_of(const Pointer& pointer) {
+  return pointer.type->kind == Kind::image ? *pointer.type : *pointer.type->element;
+}
+
+Terms coordinates_at(Reader& reader, std::size_t operand, DType type, std::uint32_t count) {
+  const Type& shape = reader.shape(operand);
+  if (shape.scalars < count || is_float(shape.scalar) != is_float(type)) {
+    reader.malformed("its coordinates do not suit the image");
+  }
+  const Terms given = reader.terms(operand, shape);
+  return each(count, [&](std::size_t i) { return convert(given[i], type); });
+}
+
+void give_texel(Reader& reader, Terms texel) {
+  const std::uint64_t wanted = reader.result_shape().scalars;
+  while (texel.size() > wanted) texel.pop_back();
+  reader.give(texel);
+}
+
 std::uint32_t dimensions_of(const Type& image) {
   const ImageType type(image);
   return std::clamp(type.axes() + (type.arrayed ? 1 : 0), 2U, 3U);
@@ -259,6 +252,7 @@ std::optional<ImageFormat> format_of(const Type& image) {
 }
 
 bool read_image(Reader& reader) {
+  if (reader.options.bound_images && read_bound_image(reader)) return true;
   switch (reader.op()) {
     case OpSampledImage:
       define_handle(reader, Kind::sampled_image,

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "ir/message.h"
+#include "spirv/reader/images.h"
 #include "spirv/reader/instructions.h"
 #include "spirv/reader/resources.h"
 
@@ -243,7 +244,9 @@ Terms load_run(Reader& reader, const Pointer& first, std::uint32_t count,
 
 void read_load(Reader& reader) {
   const Pointer& pointer = reader.pointer(2);
-  if (pointer.object->home != Home::handle) return reader.give(load(reader, pointer));
+  if (pointer.object->home != Home::handle || pointer.image != nullptr) {
+    return reader.give(load(reader, pointer));
+  }
   if (pointer.at_descriptors) reader.unsupported("copies of whole arrays of descriptors");
   const std::size_t parts = pointer.type->kind == Kind::sampled_image ? 2 : 1;
   reader.define(reader.word(1), {pointer.type, {}, std::vector(parts, pointer)});
@@ -306,6 +309,7 @@ void store(Reader& reader, const Pointer& pointer, const ir::Values& scalars) {
 
 Term update_scalar(Reader& reader, const Pointer& pointer, std::optional<DType> wanted,
                    const std::function<Term(ir::ValueId)>& update) {
+  if (pointer.image != nullptr) return update_texel(reader, pointer, update);
   check_alignment(reader, pointer);
   const DType scalar = pointer.type->scalar;
   return guarded(reader, pointer, true, {scalar}, [&](std::uint32_t descriptor) {

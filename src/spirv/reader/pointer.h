@@ -71,6 +71,9 @@ struct Pointer {
   bool is_volatile = false;
   bool whole = true;  ///< It spans the whole of its buffer, or of each of its IR variables.
   std::vector<Bound> bounds;
+
+  const Type* image = nullptr;  ///< Of a pointer to a texel: what holds it.
+  ir::Values texel;             ///< Its coordinates, and then its sample if the image has several.
 };
 
 class Reader;

@@ -13,6 +13,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/module.h"
+#include "raster/view.h"
 
 namespace wavekiln::spirv::reader {
 
@@ -30,9 +31,21 @@ struct Source {
   };
 
   Kind kind{};
-  std::size_t resource = 0;   ///< Among `ShaderInterface::bindings`.
-  std::uint32_t element = 0;  ///< In an array of descriptors.
-  std::uint32_t offset = 0;   ///< Of a push word, in bytes.
+  std::size_t resource = 0;     ///< Among `ShaderInterface::bindings`.
+  std::uint32_t element = 0;    ///< In an array of descriptors.
+  std::uint32_t offset = 0;     ///< Of a push word, in bytes.
+  raster::Argument argument{};  ///< Which part of an image or a sampler, with `bound_images`.
+};
+
+/// A set, a binding, and an element of its array.
+using DescriptorPlace = std::array<std::uint32_t, 3>;
+
+/// All that code for images and samplers is specialised on.
+struct BoundImages {
+  std::map<DescriptorPlace, raster::ViewState> views;  ///< Of images and texel buffers.
+  std::map<DescriptorPlace, raster::SamplerState> samplers;
+
+  auto operator<=>(const BoundImages&) const = default;
 };
 
 struct Options {
@@ -53,6 +66,9 @@ struct Options {
   bool tables_in_buffers = false;
   /// Variables stay in memory and nothing is simplified.
   bool as_written = false;
+  /// With this, every kind of image can be read, and becomes buffers and scalars in place of the
+  /// IR's own images. A descriptor that is left out has the default state.
+  std::optional<BoundImages> bound_images;
 
   auto operator<=>(const Options&) const = default;
 };
@@ -63,6 +79,8 @@ struct Translation {
   std::vector<Source> sources;  ///< For each parameter.
   std::vector<std::vector<std::byte>> tables;
   std::uint32_t push_bytes_read = 0;  ///< The code reads nothing beyond these.
+  /// Those of `Options::bound_images` that the code reaches. Their states do not change which.
+  BoundImages images_used;
 };
 
 /// What messages call an element of a binding: "Particles.mass (binding 1.2)".

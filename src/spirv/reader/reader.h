@@ -67,6 +67,7 @@ class Reader {
   std::vector<Segment> shared_segments;
   /// Parameters by resource, element of its array, kind and a buffer's scalar.
   std::map<std::tuple<std::size_t, std::uint32_t, Source::Kind, DType>, std::size_t> parameters;
+  std::map<std::tuple<std::size_t, std::uint32_t, raster::Argument>, std::size_t> image_parameters;
   std::map<std::uint32_t, ir::ValueId> push_words;
   ir::ValueId push_array = ir::no_value;
   Fences fences;

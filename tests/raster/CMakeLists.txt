@@ -1,0 +1,1 @@
+wavekiln_add_tests(raster)
