@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "interp/initialised.h"
@@ -16,6 +17,9 @@ struct Argument {
   ir::Bits bits = 0;
   Initialised* initialised = nullptr;  ///< Null if all of `memory` is, and is to stay so.
   std::uint64_t start = 0;             ///< The kernel sees `memory` from here on.
+  /// Set for a parameter that stands for all of memory, from address 0: the buffers that the kernel
+  /// may reach through it. An access has to lie inside one, whatever its indices are.
+  std::optional<std::span<const std::span<std::byte>>> reachable;
 };
 
 /// Throws `unsupported` for the first instruction that `run` cannot carry out.

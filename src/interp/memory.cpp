@@ -47,10 +47,12 @@ void Workgroup::offset_pointer(const Inst& inst, const Threads& active) {
     for (const std::uint32_t thread : active) result[thread] = base[thread] + offset;
     return;
   }
-  // This is right only for an index within bounds, which each access checks first.
+  // Each access checks first that this is within bounds.
+  const bool narrow = size_of(module_.type(inst.operands[1]).scalar) == 4;
   const Bits* const indices = slot(inst.operands[1]);
   for (const std::uint32_t thread : active) {
-    result[thread] = base[thread] + indices[thread] * whole.stride;
+    result[thread] =
+        base[thread] + static_cast<Bits>(signed_index(indices[thread], narrow)) * whole.stride;
   }
 }
 
@@ -180,8 +182,47 @@ void Workgroup::access_memory(const Inst& inst, const Threads& active) {
   if (inst.op == Op::variable) return forget_contents(*object_of_.get(inst.result()), active);
   if (!is_access(inst.op)) return offset_pointer(inst, active);
   const Site& site = *site_of_.at(&inst);
+  if (site.object->by_address) return access_by_address(site, active);
   for (const Bound& bound : site.access.bounds) check_bound(site, bound, active);
   check_alignment(site, active);
+  access_object(site, active);
+}
+
+/// Each thread in turn accesses the buffer that its address lies in.
+void Workgroup::access_by_address(const Site& site, const Threads& active) {
+  const Inst& inst = *site.inst;
+  for (const Bound& bound : site.access.bounds) {
+    require_defined(inst, bound.index, active, "is part of an address");
+  }
+  const Type& type = accessed_type(module_, inst);
+  const std::size_t bytes = size_of(type.scalar) * type.width();
+  Site within = site;
+  Threads one(1);
+  for (const std::uint32_t thread : active) {
+    Bits& pointer = slot(inst.operands[0])[thread];
+    const Bits address = pointer;
+    const auto after = reachable_.upper_bound(address);
+    auto* const buffer = after == reachable_.begin() ? nullptr : &*std::prev(after);
+    const Bits offset = buffer == nullptr ? 0 : address - buffer->first;
+    if (buffer == nullptr || offset >= buffer->second.size ||
+        bytes > buffer->second.size - offset) {
+      fault(inst, text("out of bounds {} at address {:#x}, where no buffer has {} bytes, in {}",
+                       access_word(inst.op), address, bytes, who(thread)));
+    }
+    if (address % std::min<std::size_t>(bytes, 16) != 0) {
+      fault(inst, text("misaligned {} of {} bytes at address {:#x}, in {}", access_word(inst.op),
+                       bytes, address, who(thread)));
+    }
+    within.object = &buffer->second;
+    one[0] = thread;
+    pointer = offset;
+    access_object(within, one);
+    pointer = address;
+  }
+}
+
+void Workgroup::access_object(const Site& site, const Threads& active) {
+  const Inst& inst = *site.inst;
   if (inst.op != Op::load && inst.op != Op::store) return update_atomically(site, active);
 
   if (RaceDetector* const races = site.object->races) {

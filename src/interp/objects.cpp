@@ -19,11 +19,13 @@ void Workgroup::declare_objects(std::span<const Argument> arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ValueId pointer = module_.params[i].value;
     if (module_.type(pointer).kind != TypeKind::pointer) continue;
-    const auto& [memory, bits, initialised, start] = arguments[i];
+    const auto& [memory, bits, initialised, start, reachable] = arguments[i];
     object_of_[pointer] = &objects_.emplace_back(Object{.memory = memory,
                                                         .start = start,
                                                         .size = memory.size() - start,
-                                                        .initialised = initialised});
+                                                        .initialised = initialised,
+                                                        .by_address = reachable.has_value()});
+    if (reachable && reachable_.empty()) declare_reachable(*reachable);
     std::fill_n(slot(pointer), threads_, start);
   }
   for_each_inst(module_.body, [&](const Inst& inst) {
@@ -46,6 +48,24 @@ void Workgroup::declare_objects(std::span<const Argument> arguments) {
          module_.name, sites_.size(), Event::most_sites);
   }
   watch_for_races();
+}
+
+/// Buffers that overlap become one.
+void Workgroup::declare_reachable(std::span<const std::span<std::byte>> buffers) {
+  const auto address_of = [](std::span<std::byte> it) {
+    return reinterpret_cast<std::uintptr_t>(it.data());
+  };
+  std::vector sorted(buffers.begin(), buffers.end());
+  std::ranges::sort(sorted, {}, address_of);
+  Object* last = nullptr;
+  for (const std::span<std::byte> buffer : sorted) {
+    if (last == nullptr || address_of(buffer) >= address_of(last->memory) + last->size) {
+      last = &(reachable_[address_of(buffer)] = Object{.memory = buffer});
+    }
+    last->size = std::max<std::uint64_t>(
+        last->size, address_of(buffer) - address_of(last->memory) + buffer.size());
+    last->memory = {last->memory.data(), last->size};
+  }
 }
 
 void Workgroup::declare_sites() {
@@ -82,25 +102,36 @@ void Workgroup::watch_for_races() {
     RaceDetector* detector = nullptr;
   };
   std::map<const std::byte*, Use> uses;
-  for (const Site& site : sites_) {
-    Use& use = uses[site.object->memory.data()];
+  const auto for_each_object = [&](const std::function<void(const Site&, Object&)>& visit) {
+    for (const Site& site : sites_) {
+      if (!site.object->by_address) {
+        visit(site, *site.object);
+        continue;
+      }
+      for (auto& [address, buffer] : reachable_) visit(site, buffer);
+    }
+  };
+  for_each_object([&](const Site& site, Object& object) {
+    Use& use = uses[object.memory.data()];
     use.granule = std::min(use.granule, size_of(accessed_type(module_, *site.inst).scalar));
     use.written |= site.inst->op != Op::load;
-  }
-  for (const Site& site : sites_) {
+  });
+  for_each_object([&](const Site& site, Object& object) {
     const Space space = module_.type(site.access.object).space;
-    Use& use = uses[site.object->memory.data()];
-    if (space == Space::thread || !use.written) continue;
+    Use& use = uses[object.memory.data()];
+    if (space == Space::thread || !use.written) return;
     if (use.detector == nullptr) {
-      use.detector =
-          &detectors_.emplace_back(orderings_[space == Space::shared ? 0 : 1], site.object->memory,
-                                   use.granule, module_.subgroup_size);
+      use.detector = &detectors_.emplace_back(orderings_[space == Space::shared ? 0 : 1],
+                                              object.memory, use.granule, module_.subgroup_size);
     }
-    site.object->races = use.detector;
-  }
+    object.races = use.detector;
+  });
 }
 
 std::string Workgroup::place_of(const Site& site, std::uint64_t offset) const {
+  if (object_of_.get(site.access.object)->by_address) {
+    return text("byte {} of {}", offset, object_name(module_, definitions_, site.access.object));
+  }
   return place_words(site.access, object_name(module_, definitions_, site.access.object),
                      offset - site.object->start);
 }

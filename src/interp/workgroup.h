@@ -46,6 +46,8 @@ class Workgroup {
     std::uint64_t thread_stride = 0;  ///< 0 where all threads share it.
     Initialised* initialised = nullptr;
     RaceDetector* races = nullptr;  ///< Null if there can be none.
+    /// If it stands for all of memory, pointers are addresses in `reachable_`.
+    bool by_address = false;
     // A variable's own.
     std::vector<std::byte> owned;
     Initialised owned_initialised;
@@ -88,6 +90,7 @@ class Workgroup {
 
   // objects.cpp
   void declare_objects(std::span<const Argument> arguments);
+  void declare_reachable(std::span<const std::span<std::byte>> buffers);
   void declare_sites();
   void watch_for_races();
   [[nodiscard]] std::string place_of(const Site& site, std::uint64_t offset) const;
@@ -95,6 +98,8 @@ class Workgroup {
 
   // memory.cpp
   void access_memory(const ir::Inst& inst, const Threads& active);
+  void access_by_address(const Site& site, const Threads& active);
+  void access_object(const Site& site, const Threads& active);
   void offset_pointer(const ir::Inst& inst, const Threads& active);
   void check_bound(const Site& site, const ir::Bound& bound, const Threads& active);
   void check_alignment(const Site& site, const Threads& active);
@@ -145,6 +150,7 @@ class Workgroup {
   ir::Definitions definitions_;
   std::deque<Object> objects_;
   ir::ValueMap<Object*> object_of_;
+  std::map<std::uint64_t, Object> reachable_;  ///< By address. None overlaps another.
   std::deque<Site> sites_;
   std::unordered_map<const ir::Inst*, const Site*> site_of_;
   std::array<Ordering, 2> orderings_;  ///< Of shared memory and of buffers.

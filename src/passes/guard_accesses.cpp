@@ -16,7 +16,9 @@ using namespace ir;
 
 class Guard {
  public:
-  explicit Guard(Module& module) : module_(module) {}
+  Guard(Module& module, const GuardOptions& options) : module_(module), reports_(options.reports) {
+    for (const std::size_t index : options.unbounded) unbounded_[module.params[index].value] = true;
+  }
 
   std::vector<LengthParam> run() {
     const Definitions definitions = find_definitions(module_);
@@ -59,6 +61,7 @@ class Guard {
   void plan(const Inst& inst, const Definitions& definitions) {
     const Access access = describe_access(module_, definitions, inst);
     Plan& checks = plans_.emplace_back();
+    if (unbounded_.get(access.object)) return;
     for (const Bound& bound : access.bounds) {
       const Inst* const index = definitions.get(bound.index);
       if (!bound.ends_with_buffer && index != nullptr && index->op == Op::constant &&
@@ -66,13 +69,14 @@ class Guard {
           index->immediates[0] + bound.neighbours <= bound.count) {
         continue;
       }
+      checks.push_back(
+          {bound, bound.ends_with_buffer ? length_param(access.object, bound) : no_value, 0});
+      if (!reports_) continue;
       const auto [message, added] = messages_.try_emplace(
           out_of_bounds_message(inst.op, bound, object_name(module_, definitions, access.object)),
           module_.texts.size());
       if (added) module_.texts.push_back(message->first);
-      checks.push_back({bound,
-                        bound.ends_with_buffer ? length_param(access.object, bound) : no_value,
-                        message->second});
+      checks.back().message = message->second;
     }
   }
 
@@ -102,9 +106,13 @@ class Guard {
           b.bit_and(inside, b.less(b.with_constant(Op::add, index, bound.neighbours - 1), length));
     }
     const auto refuse = [&] {
-      const ValueId outside = bound.neighbours > 1 ? b.select(starts_inside, length, index) : index;
-      b.emit_void(Op::fail, {b.convert(outside, is_wide(bound) ? DType::i64 : DType::i32), length},
-                  {check.message});
+      if (reports_) {
+        const ValueId outside =
+            bound.neighbours > 1 ? b.select(starts_inside, length, index) : index;
+        b.emit_void(Op::fail,
+                    {b.convert(outside, is_wide(bound) ? DType::i64 : DType::i32), length},
+                    {check.message});
+      }
       return inst.results.empty() ? Values{} : Values{b.constant_bits(b.type_id(inst.result()), 0)};
     };
     return b.if_else(inside, [&] { return check_then_access(b, inst, checks.subspan(1)); }, refuse);
@@ -117,6 +125,8 @@ class Guard {
   }
 
   Module& module_;
+  bool reports_;
+  ValueMap<bool> unbounded_;
   std::vector<Plan> plans_;
   std::vector<LengthParam> lengths_;
   std::map<std::tuple<ValueId, std::uint64_t, std::uint32_t, std::uint64_t, std::uint32_t, bool>,
@@ -134,6 +144,8 @@ ir::Bits LengthParam::value(std::uint64_t buffer_bytes) const {
   return wide ? length : std::min<std::uint64_t>(length, INT32_MAX);
 }
 
-std::vector<LengthParam> guard_accesses(ir::Module& module) { return Guard(module).run(); }
+std::vector<LengthParam> guard_accesses(ir::Module& module, const GuardOptions& options) {
+  return Guard(module, options).run();
+}
 
 }  // namespace wavekiln::passes

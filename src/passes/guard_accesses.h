@@ -15,8 +15,15 @@ struct LengthParam {
   [[nodiscard]] ir::Bits value(std::uint64_t buffer_bytes) const;
 };
 
+struct GuardOptions {
+  /// Without reports this is Vulkan's robust buffer access.
+  bool reports = true;
+  /// Parameters that have no bounds, since they stand for all of memory.
+  std::vector<std::size_t> unbounded;
+};
+
 /// Makes each access that is out of bounds a `fail` instead; a load or atomic then gives zero.
 /// Appends the parameters that it gives. It needs 64-bit integers only where an index has 64 bits.
-std::vector<LengthParam> guard_accesses(ir::Module& module);
+std::vector<LengthParam> guard_accesses(ir::Module& module, const GuardOptions& options = {});
 
 }  // namespace wavekiln::passes

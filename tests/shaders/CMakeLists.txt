@@ -17,7 +17,7 @@ foreach(kind checks glsl vkyard)
   foreach(source IN LISTS sources)
     string(REPLACE .comp "" out "${PROJECT_BINARY_DIR}/spv/${kind}/${source}")
     set(oldest vulkan1.0)
-    if(source MATCHES subgroup)
+    if(source MATCHES "subgroup|memory_model")
       set(oldest vulkan1.1)
     elseif(source MATCHES shared_blocks)
       set(oldest vulkan1.2)
@@ -33,6 +33,18 @@ foreach(kind checks glsl vkyard)
     list(APPEND modules "${out}.optimized.spv")
   endforeach()
 endforeach()
+
+# What GLSL cannot say is in assembly/, and has only the plain form.
+find_program(WAVEKILN_SPIRV_AS spirv-as HINTS "${WAVEKILN_DEPS_DIR}/glslang/bin" REQUIRED)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/spv/assembly")
+file(GLOB sources CONFIGURE_DEPENDS assembly/*.spvasm)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  set(out "${PROJECT_BINARY_DIR}/spv/assembly/${name}.plain.spv")
+  add_custom_command(OUTPUT "${out}" DEPENDS "${source}" VERBATIM
+    COMMAND "${WAVEKILN_SPIRV_AS}" --target-env vulkan1.2 "${source}" -o "${out}")
+  list(APPEND modules "${out}")
+endforeach()
 add_custom_target(wavekiln_test_shaders DEPENDS ${modules})
 
 # It picks its device as the conformance suite does.
@@ -41,6 +53,9 @@ target_sources(shaders_tests PRIVATE ../conformance/main.cpp ../conformance/numb
 add_dependencies(shaders_tests wavekiln_test_shaders)
 set_source_files_properties(shaders.cpp PROPERTIES
   COMPILE_DEFINITIONS "WAVEKILN_SHADERS=\"${PROJECT_BINARY_DIR}/spv\"")
+if(cpu IN_LIST WAVEKILN_BUILT_BACKENDS)
+  set_source_files_properties(pointers_test.cpp PROPERTIES COMPILE_DEFINITIONS WAVEKILN_WITH_CPU)
+endif()
 
 add_test(NAME shaders.reader COMMAND shaders_tests --gtest_filter=Reader*)
 set_tests_properties(shaders.reader PROPERTIES ENVIRONMENT WAVEKILN_DEVICE=simulated)

@@ -58,6 +58,14 @@ TEST_P(Features, EachWorkgroupHasItsOwnSharedMemory) {
   EXPECT_EQ(pitfall(3, 0, expected.size(), 64), expected);
 }
 
+TEST_P(Features, TheMemoryModelHintsAndClearedSharedMemoryAreRead) {
+  const auto results = device().zeros<std::uint32_t>(10);
+  const auto flag = device().upload(std::vector<std::uint32_t>{100});
+  load("glsl/memory_model")
+      .launch(device(), 1, ShaderArguments().bind(0, results).bind(1, flag).specialise(0, 10));
+  EXPECT_THAT(results.download(), testing::Each(100 + 2 + 4 + 6 + 8));
+}
+
 TEST_P(Features, BlocksAreLaidOutAsTheirDecorationsSay) {
   const auto numbers = [](std::size_t count, float first = 0) {
     std::vector<float> values = counting<float>(count);

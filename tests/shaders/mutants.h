@@ -56,10 +56,11 @@ inline MutantTally try_mutants(const std::vector<std::vector<std::uint32_t>>& or
     const std::vector<std::uint32_t> words = mutate(originals[seed % originals.size()], random);
     try {
       const bool checked = random() % 4 == 0;
-      ir::verify(
-          spirv::reader::read(
-              words, {.subgroup_size = 32, .check_indices = checked, .tables_in_buffers = true})
-              .module);
+      ir::verify(spirv::reader::read(words, {.subgroup_size = 32,
+                                             .check_indices = checked,
+                                             .tables_in_buffers = true,
+                                             .device_addresses = true})
+                     .module);
       ++tally.read;
     } catch (const Error& error) {
       const std::string message = error.what();

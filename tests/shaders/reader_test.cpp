@@ -258,7 +258,7 @@ TEST(Reader, StopsAtItsLimitsOnTypes) {
 }
 
 TEST(Reader, ReadsOrRefusesEveryMutant) {
-  std::vector<Words> originals;
+  std::vector<Words> originals{module_words("assembly/variable_pointers")};
   for (const char* folder : {"checks", "glsl", "vkyard"}) {
     for (const std::string& name : module_names(folder)) {
       for (const std::string& form : forms) originals.push_back(module_words(name, form));

@@ -153,14 +153,16 @@ Term quantize(Term x) {
 }
 
 void read_bitcast(Reader& reader) {
-  if (reader.operand(2).type->kind == Kind::pointer) reader.unsupported("casts of pointers");
-  const Type& from = reader.shape(2);
-  const Type& to = reader.result_shape();
+  const Type& given = *reader.operand(2).type;
+  const Type& from = given.is_address() ? *given.held_as : reader.shape(2);
+  const Type& to =
+      reader.result_type().is_address() ? *reader.result_type().held_as : reader.result_shape();
   if (from.scalar == DType::boolean || to.scalar == DType::boolean ||
       from.scalars * size_of(from.scalar) != to.scalars * size_of(to.scalar)) {
     reader.malformed("it does not go between numbers of the same size");
   }
-  reader.give(repack(reader.terms(2, from), to.scalar));
+  const ir::Values bits = reader.scalars_of(reader.word(2));
+  reader.give(repack(each(bits.size(), [&](auto i) { return reader.term(bits[i]); }), to.scalar));
 }
 
 void read_bit_field(Reader& reader) {
@@ -197,13 +199,6 @@ void read_extended_arithmetic(Reader& reader) {
                                           : passes::math::multiply_high(a[i], b[i]));
   }
   reader.give(halves);
-}
-
-Term add_saturating(Term a, Term b) {
-  const Term sum = a + b;
-  if (!is_signed_integer(a.scalar())) return select(sum < a, -1, sum);
-  const Term largest = with_sign(with_sign(a, false).like(-1) >> 1, true);
-  return select(((a ^ sum) & (b ^ sum)) < 0, (a >> (a.bit_count() - 1)) ^ largest, sum);
 }
 
 void read_integer_dot(Reader& reader, bool first_signed, bool second_signed, bool accumulates) {
@@ -285,6 +280,13 @@ bool read_arithmetic(Reader& reader) {
   const Terms b = form->unary ? a : like(reader, 3, a);
   reader.give(each(a.size(), [&](std::size_t i) { return form->compute(a[i], b[i]); }));
   return true;
+}
+
+Term add_saturating(Term a, Term b) {
+  const Term sum = a + b;
+  if (!is_signed_integer(a.scalar())) return select(sum < a, -1, sum);
+  const Term largest = with_sign(with_sign(a, false).like(-1) >> 1, true);
+  return select(((a ^ sum) & (b ^ sum)) < 0, (a >> (a.bit_count() - 1)) ^ largest, sum);
 }
 
 /// Adding -0 changes no number, and leaves no product for a later sum to take in.

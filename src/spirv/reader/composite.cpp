@@ -15,7 +15,7 @@ struct Part {
 
 /// The part of `whole` that the literals from the operand `at` on name.
 Part find_part(const Reader& reader, const Type& whole, std::size_t at) {
-  if (!whole.is_data) reader.unsupported("aggregates of images, samplers or pointers");
+  if (!whole.is_data) reader.unsupported("aggregates of images or samplers");
   Part part{&whole};
   for (; at < reader.operand_count(); ++at) {
     const std::uint32_t index = reader.word(at);
@@ -30,10 +30,11 @@ Part find_part(const Reader& reader, const Type& whole, std::size_t at) {
 
 void construct(Reader& reader, bool replicate) {
   const std::size_t wanted = reader.scalar_types(reader.result_type()).size();
+  replicate |= reader.result_type().cooperative;
   const std::size_t parts = replicate ? reader.result_type().count : reader.operand_count() - 1;
   ir::Values scalars;
   for (std::size_t i = replicate ? 0 : 1; i < parts && (!replicate || wanted != 0); ++i) {
-    const ir::Values& part = reader.operand(replicate ? 2 : 1 + i).scalars;
+    const ir::Values part = reader.scalars_of(reader.word(replicate ? 2 : 1 + i));
     reader.spend(1);
     if (scalars.size() + part.size() > wanted) reader.malformed("it has too many parts");
     scalars.insert(scalars.end(), part.begin(), part.end());
@@ -51,7 +52,7 @@ void extract(Reader& reader) {
 void insert(Reader& reader) {
   const Part part = find_part(reader, *reader.operand(3).type, 4);
   ir::Values scalars = reader.operand(3).scalars;
-  std::ranges::copy(reader.conform(reader.operand(2).scalars, *part.type),
+  std::ranges::copy(reader.conform(reader.scalars_of(reader.word(2)), *part.type),
                     scalars.begin() + part.first);
   reader.give(std::move(scalars));
 }
@@ -83,8 +84,8 @@ void access_dynamically(Reader& reader) {
 }
 
 void choose(Reader& reader) {
-  const ir::Values yes = reader.conform(reader.operand(3).scalars, reader.result_type());
-  const ir::Values no = reader.conform(reader.operand(4).scalars, reader.result_type());
+  const ir::Values yes = reader.conform(reader.scalars_of(reader.word(3)), reader.result_type());
+  const ir::Values no = reader.conform(reader.scalars_of(reader.word(4)), reader.result_type());
   const Terms conditions =
       reader.terms(2, DType::boolean, reader.shape(2).kind == Kind::scalar ? 1 : yes.size());
   reader.give(each(yes.size(), [&](std::size_t i) {

@@ -48,7 +48,9 @@ void fold(Reader& reader, spv::Op op, std::span<const std::uint32_t> operands) {
   const std::vector<ir::Inst>& code = reader.out.module.body.body;
   const std::size_t first = code.size();
   reader.current = &inner;
-  if (!read_arithmetic(reader) && !read_composite(reader)) {
+  if (op == OpCooperativeMatrixLengthKHR) {
+    read_cooperative_matrix(reader);
+  } else if (!read_arithmetic(reader) && !read_composite(reader)) {
     reader.malformed("a specialisation constant cannot be made with it");
   }
   reader.current = outer;

@@ -111,7 +111,7 @@ class Call {
   }
 
   void assign(const ir::Values& variables, const Type& type, Id value) {
-    const ir::Values scalars = reader_.conform(reader_.value(value).scalars, type);
+    const ir::Values scalars = reader_.conform(reader_.scalars_of(value), type);
     reader_.spend(scalars.size());
     for (std::size_t i = 0; i < scalars.size(); ++i) builder_.store(variables[i], scalars[i]);
   }
@@ -334,7 +334,8 @@ class Call {
     }
     if (!read_memory(reader_) && !read_composite(reader_) && !read_extended(reader_) &&
         !read_arithmetic(reader_) && !read_matrix(reader_) && !read_barrier(reader_, within) &&
-        !read_atomic(reader_) && !read_subgroup(reader_) && !read_image(reader_)) {
+        !read_atomic(reader_) && !read_subgroup(reader_) && !read_image(reader_) &&
+        !read_pointer_operation(reader_) && !read_cooperative_matrix(reader_)) {
       reader_.unsupported("this instruction");
     }
   }

@@ -15,8 +15,7 @@ void read_capability(Reader& reader) {
   using enum spv::Capability;
   switch (static_cast<spv::Capability>(reader.word(0))) {
     case Kernel: reader.unsupported("OpenCL kernels: this is no Vulkan shader");
-    case PhysicalStorageBufferAddresses:
-      reader.unsupported("buffer device addresses (GL_EXT_buffer_reference)");
+    case PhysicalStorageBufferAddresses: require_device_addresses(reader); break;
     case AtomicFloat32MinMaxEXT:
     case AtomicFloat64MinMaxEXT: reader.has_float_extreme_atomics = true; break;
     default: break;
@@ -59,15 +58,28 @@ void decorate(const Reader& reader, Notes& notes, std::size_t at) {
   }
 }
 
+/// Gives `notes` the decorations of the group that the current instruction names first.
+void decorate_as_group(Reader& reader, Notes& notes) {
+  const Instruction* const use = reader.current;
+  for (const Instruction& inst : reader.binary.declarations) {
+    if (&inst == use) break;
+    reader.spend(1);
+    if (inst.op != OpDecorate || inst[0] != (*use)[0]) continue;
+    reader.current = &inst;
+    decorate(reader, notes, 1);
+    reader.current = use;
+  }
+}
+
 bool read_annotation(Reader& reader) {
-  const auto member = [&]() -> Notes& {
+  const auto member = [&](std::size_t at = 0) -> Notes& {
     reader.spend(8);
-    return reader.member_notes[{reader.word(0), reader.word(1)}];
+    return reader.member_notes[{reader.word(at), reader.word(at + 1)}];
   };
-  const auto whole = [&]() -> Notes& {
-    if (reader.word(0) == 0) reader.malformed("0 is no id");
+  const auto whole = [&](std::size_t at = 0) -> Notes& {
+    if (reader.word(at) == 0) reader.malformed("0 is no id");
     reader.spend(8);
-    return reader.notes[reader.word(0)];
+    return reader.notes[reader.word(at)];
   };
   switch (reader.op()) {
     case OpCapability: read_capability(reader); break;
@@ -75,14 +87,27 @@ bool read_annotation(Reader& reader) {
       reader.sets[reader.word(0)] = {set_called(name_at(reader, 1)), name_at(reader, 1)};
       break;
     case OpMemoryModel:
-      if (reader.word(0) != 0) reader.unsupported("physical addressing");
+      if (const auto model = static_cast<spv::AddressingModel>(reader.word(0));
+          model == spv::AddressingModel::PhysicalStorageBuffer64) {
+        require_device_addresses(reader);
+      } else if (model != spv::AddressingModel::Logical) {
+        reader.unsupported("physical addressing");
+      }
       break;
     case OpString: reader.strings[reader.word(0)] = reader.current->string(1); break;
     case OpName: whole().name = name_at(reader, 1); break;
     case OpMemberName: member().name = name_at(reader, 2); break;
     case OpDecorate: decorate(reader, whole(), 1); break;
     case OpMemberDecorate: decorate(reader, member(), 2); break;
-    case OpDecorationGroup: reader.unsupported("decoration groups");
+    case OpGroupDecorate:
+      for (std::size_t i = 1; i < reader.operand_count(); ++i) decorate_as_group(reader, whole(i));
+      break;
+    case OpGroupMemberDecorate:
+      for (std::size_t i = 1; i < reader.operand_count(); i += 2) {
+        decorate_as_group(reader, member(i));
+      }
+      break;
+    case OpDecorationGroup:
     case OpEntryPoint:
     case OpExecutionMode:
     case OpExecutionModeId:
@@ -158,6 +183,11 @@ ir::Size3 find_group_size(Reader& reader, const Instruction& entry,
 
 }  // namespace
 
+void require_device_addresses(const Reader& reader) {
+  if (reader.options.device_addresses) return;
+  reader.unsupported("buffer device addresses (GL_EXT_buffer_reference)");
+}
+
 /// Ends with the instruction that gave the workgroup's size as the current one.
 void read_declarations(Reader& reader) {
   const Instruction& entry = choose_entry_point(reader);
@@ -177,6 +207,11 @@ void read_declarations(Reader& reader) {
       if (reader.notes_of(inst[1]).builtin == spv::BuiltIn::WorkgroupSize) size_constant = &inst;
     } else if (!read_annotation(reader) && !read_type(reader) && !read_extended(reader)) {
       reader.unsupported("this declaration");
+    }
+  }
+  for (const Instruction& inst : reader.binary.declarations) {
+    if (inst.op == OpTypeForwardPointer && reader.type(inst[0]).element == nullptr) {
+      inst.refuse(ErrorCode::invalid_kernel, text("no OpTypePointer defines %{}", inst[0]));
     }
   }
   declare_globals(reader, variables);

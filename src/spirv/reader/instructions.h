@@ -8,6 +8,8 @@ namespace wavekiln::spirv::reader {
 
 /// Reads all that stands before the functions, and fills in the description.
 void read_declarations(Reader& reader);
+/// Refuses the current instruction unless the options allow them.
+void require_device_addresses(const Reader& reader);
 bool read_type(Reader& reader);
 bool read_constant(Reader& reader);
 
@@ -18,6 +20,8 @@ bool read_arithmetic(Reader& reader);
 bool read_composite(Reader& reader);
 bool read_matrix(Reader& reader);
 bool read_memory(Reader& reader);
+bool read_pointer_operation(Reader& reader);
+bool read_cooperative_matrix(Reader& reader);
 bool read_atomic(Reader& reader);
 bool read_subgroup(Reader& reader);
 bool read_image(Reader& reader);
@@ -40,6 +44,7 @@ Terms repack(const Terms& scalars, DType to);
 Term half_bits(Term x);
 Term from_half_bits(Term bits);
 
+Term add_saturating(Term a, Term b);
 /// A product that is kept from being fused if the current instruction is `precise`.
 Term product(Reader& reader, Term a, Term b);
 Term dot(Reader& reader, const Terms& a, const Terms& b);

@@ -26,6 +26,12 @@ inline constexpr std::uint64_t block_bytes = UINT32_MAX;
 inline constexpr std::uint64_t push_bytes = 4096;
 inline constexpr std::uint64_t descriptors_in_array = 1024;
 inline constexpr std::uint64_t group_threads = 1024;
+/// Buffers and shared arrays that variable pointers lead into, counted for each type of pointer.
+inline constexpr std::uint64_t pointer_targets = 256;
+/// How often a module is read to find them all.
+inline constexpr std::uint64_t readings = 8;
+/// In a cooperative matrix.
+inline constexpr std::uint64_t matrix_elements = 4096;
 /// Longer names are cut short, since each use makes a copy.
 inline constexpr std::uint64_t name_bytes = 1024;
 

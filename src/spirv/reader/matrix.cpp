@@ -71,7 +71,8 @@ bool read_matrix(Reader& reader) {
   switch (reader.op()) {
     case OpVectorTimesScalar:
     case OpMatrixTimesScalar: {
-      const Terms a = matrix_at(reader, 2).scalars;
+      const Type& shape = reader.shape(2);
+      const Terms a = shape.cooperative ? reader.terms(2, shape) : matrix_at(reader, 2).scalars;
       const Term factor = reader.terms(3, a[0].scalar(), 1)[0];
       reader.give(each(a.size(), [&](std::size_t i) { return product(reader, a[i], factor); }));
       break;

@@ -22,7 +22,8 @@ struct Place {
   ir::ValueId base = ir::no_value;
   DType unit{};  ///< What the memory is made of.
   Offset offset;
-  std::uint64_t step = 1;  ///< By how much `offset` grows from one unit to the next.
+  std::uint64_t step = 1;        ///< By how much `offset` grows from one unit to the next.
+  std::uint32_t alignment = 16;  ///< Of `base`, in bytes.
 };
 
 DType unit_of(const Reader& reader, ir::ValueId base) {
@@ -52,6 +53,14 @@ Place locate(Reader& reader, const Pointer& pointer, std::uint32_t descriptor, b
     return {leaf, unit_of(reader, leaf), pointer.offset};
   }
   if (object.home == Home::shared_block) return in_shared_block(reader, pointer);
+  if (object.home == Home::address) {
+    const DType unit = wanted.value_or(pointer.type->scalar);
+    if (unit == DType::boolean) reader.malformed("a buffer cannot hold a boolean");
+    const std::size_t memory = memory_parameter(reader, unit);
+    const Term row = reader.term(pointer.address) >> std::countr_zero(size_of(unit));
+    return {reader.builder.element(reader.out.module.params[memory].value, row.id()), unit,
+            pointer.offset, size_of(unit), pointer.alignment};
+  }
   const std::size_t index = buffer_parameter(
       reader, object, descriptor, wanted.value_or(pointer.type->scalar), wanted.has_value());
   ir::Param& param = reader.out.module.params[index];
@@ -72,7 +81,8 @@ ir::ValueId address(Reader& reader, Place place, std::uint64_t units_further = 0
 /// How many of `count` units can move at once.
 std::uint32_t access_width(const Reader& reader, const Place& place, std::uint64_t count) {
   if (reader.builder.type(place.base).space == ir::Space::thread) return 1;
-  auto width = static_cast<std::uint32_t>(std::min(count & -count, 16 / size_of(place.unit)));
+  const std::uint64_t most = std::max<std::uint64_t>(place.alignment / size_of(place.unit), 1);
+  auto width = static_cast<std::uint32_t>(std::min(count & -count, most));
   while (width > 1 && !place.offset.is_multiple_of(width * place.step)) width /= 2;
   return width;
 }
@@ -156,7 +166,7 @@ Term check_bounds(Reader& reader, const Pointer& pointer, std::uint32_t descript
   return all;
 }
 
-using Access = std::function<Terms(std::uint32_t descriptor)>;
+using Access = std::function<Terms(const Pointer& pointer, std::uint32_t descriptor)>;
 
 Terms if_inside(Reader& reader, Term inside, const std::vector<DType>& results,
                 const std::function<Terms()>& run) {
@@ -172,16 +182,45 @@ Terms if_inside(Reader& reader, Term inside, const std::vector<DType>& results,
   return each(values.size(), [&](std::size_t i) { return reader.term(values[i]); });
 }
 
+/// Calls `access` with what a variable pointer turns out to be. A null one gives zeros.
+Terms with_choice(Reader& reader, const Pointer& pointer, const std::vector<DType>& results,
+                  const std::function<Terms(const Pointer&)>& access, std::size_t first = 0) {
+  if (first + 1 == pointer.choices.size() && !reader.options.check_indices) {
+    return access(pointer.choices[first]);
+  }
+  ir::Builder& builder = reader.builder;
+  if (first == pointer.choices.size()) {
+    if (reader.options.check_indices) {
+      builder.emit_void(ir::Op::fail, {}, {reader.add_text("an access through a null pointer")});
+    }
+    return each(results.size(), [&](std::size_t i) {
+      return reader.term(builder.constant_bits(ir::scalar_type(results[i]), 0));
+    });
+  }
+  reader.spend(16);
+  const Pointer& choice = pointer.choices[first];
+  const ir::Values values = builder.if_else(
+      equal(reader.term(pointer.chosen), choice.target).id(),
+      [&] { return ids_of(access(choice)); },
+      [&] { return ids_of(with_choice(reader, pointer, results, access, first + 1)); });
+  return each(values.size(), [&](std::size_t i) { return reader.term(values[i]); });
+}
+
 /// Calls `access` with the descriptor, unless an index turns out to be wrong.
 Terms guarded(Reader& reader, const Pointer& pointer, bool writes,
               const std::vector<DType>& results, const Access& access) {
   const Object& object = *pointer.object;
+  if (object.home == Home::choice) {
+    return with_choice(reader, pointer, results, [&](const Pointer& choice) {
+      return guarded(reader, choice, writes, results, access);
+    });
+  }
   if (object.home == Home::handle) reader.malformed("it points to an image or a sampler");
   if (writes && !object.writable) reader.malformed("it writes to read-only memory");
-  const Access checked = [&](std::uint32_t descriptor) {
-    if (pointer.bounds.empty()) return access(descriptor);
+  const auto checked = [&](std::uint32_t descriptor) {
+    if (pointer.bounds.empty()) return access(pointer, descriptor);
     return if_inside(reader, check_bounds(reader, pointer, descriptor, writes), results,
-                     [&] { return access(descriptor); });
+                     [&] { return access(pointer, descriptor); });
   };
   return object.home == Home::buffer ? with_descriptor(reader, pointer, results, checked)
                                      : checked(0);
@@ -201,6 +240,8 @@ void for_each_run(Reader& reader, const Pointer& pointer,
   if (type.kind == Kind::scalar) {
     check_alignment(reader, pointer);
     visit(pointer, 1);
+  } else if (type.kind == Kind::pointer) {
+    for_each_run(reader, retyped(pointer, *type.held_as), visit);
   } else if (type.kind == Kind::vector && pointer.component_stride == 0 && !pointer.is_volatile &&
              pointer.object->home != Home::push_constants) {
     const Pointer first = step(reader, pointer, 0);
@@ -215,7 +256,8 @@ void for_each_run(Reader& reader, const Pointer& pointer,
 
 /// Other workgroups may change a volatile scalar at any time, so it is accessed atomically.
 bool is_polled(const Pointer& scalar) {
-  return scalar.is_volatile && scalar.object->home == Home::buffer &&
+  const Home home = scalar.object->home;
+  return scalar.is_volatile && (home == Home::buffer || home == Home::address) &&
          size_of(scalar.type->scalar) >= 4;
 }
 
@@ -243,7 +285,7 @@ Terms load_run(Reader& reader, const Pointer& first, std::uint32_t count,
 }
 
 void read_load(Reader& reader) {
-  const Pointer& pointer = reader.pointer(2);
+  const Pointer pointer = with_memory_operands(reader, reader.pointer(2), 3);
   if (pointer.object->home != Home::handle || pointer.image != nullptr) {
     return reader.give(load(reader, pointer));
   }
@@ -252,18 +294,30 @@ void read_load(Reader& reader) {
   reader.define(reader.word(1), {pointer.type, {}, std::vector(parts, pointer)});
 }
 
-void read_access_chain(Reader& reader) {
+void read_copy(Reader& reader) {
+  // A second set of memory operands would be the source's, so only a lone word is both's.
+  const std::size_t both = reader.operand_count() == 3 ? 2 : reader.operand_count();
+  const ir::Values scalars = load(reader, with_memory_operands(reader, reader.pointer(1), both));
+  store(reader, with_memory_operands(reader, reader.pointer(0), 2), scalars);
+}
+
+/// If `displaced`, the first index counts whole objects of the base's type.
+void read_access_chain(Reader& reader, bool displaced) {
   Pointer pointer = reader.pointer(2);
-  for (std::size_t i = 3; i < reader.operand_count(); ++i) {
+  if (displaced) {
+    pointer = displace(reader, std::move(pointer), reader.integers(3, 1)[0].id(),
+                       reader.operand(2).type->notes->array_stride);
+  }
+  for (std::size_t i = displaced ? 4 : 3; i < reader.operand_count(); ++i) {
     pointer = step(reader, std::move(pointer), reader.integers(i, 1)[0].id());
   }
   if (reader.result_type().kind != Kind::pointer) reader.malformed("its type is no pointer");
-  reader.spend(16 + pointer.offset.steps.size() * 8);
+  reader.spend(16 * (1 + pointer.choices.size()) + pointer.offset.steps.size() * 8);
   reader.define(reader.word(1), {&reader.result_type(), {}, {std::move(pointer)}});
 }
 
 void read_array_length(Reader& reader) {
-  const Pointer& block = reader.pointer(2);
+  const Pointer block = reader.pointer(2);
   if (block.object->home != Home::buffer || block.type->kind != Kind::structure) {
     reader.malformed("it needs a pointer to a buffer's block");
   }
@@ -277,10 +331,30 @@ void read_array_length(Reader& reader) {
 
 }  // namespace
 
+Pointer with_memory_operands(const Reader& reader, Pointer pointer, std::size_t operand) {
+  if (operand >= reader.operand_count()) return pointer;
+  const auto has = [&](spv::MemoryAccessShift flag) {
+    return (reader.word(operand) >> static_cast<unsigned>(flag) & 1) != 0;
+  };
+  if (has(spv::MemoryAccessShift::Volatile)) {
+    pointer.is_volatile = true;
+    for (Pointer& choice : pointer.choices) choice.is_volatile = true;
+  }
+  if (has(spv::MemoryAccessShift::Aligned)) {
+    const std::uint32_t bytes = reader.word(operand + 1);
+    if (!std::has_single_bit(bytes))
+      reader.malformed("an alignment of {} is no power of two", bytes);
+    // It is said of the address plus the offset.
+    pointer.alignment = std::min(bytes, 16U);
+    while (!pointer.offset.is_multiple_of(pointer.alignment)) pointer.alignment /= 2;
+  }
+  return pointer;
+}
+
 ir::Values load(Reader& reader, const Pointer& pointer) {
-  const auto access = [&](std::uint32_t descriptor) {
+  const auto access = [&](const Pointer& actual, std::uint32_t descriptor) {
     Terms scalars;
-    for_each_run(reader, pointer, [&](const Pointer& first, std::uint32_t count) {
+    for_each_run(reader, actual, [&](const Pointer& first, std::uint32_t count) {
       for (const Term scalar : load_run(reader, first, count, descriptor))
         scalars.push_back(scalar);
     });
@@ -291,9 +365,9 @@ ir::Values load(Reader& reader, const Pointer& pointer) {
 
 void store(Reader& reader, const Pointer& pointer, const ir::Values& scalars) {
   const ir::Values all = reader.conform(scalars, *pointer.type);
-  guarded(reader, pointer, true, {}, [&](std::uint32_t descriptor) {
+  guarded(reader, pointer, true, {}, [&](const Pointer& actual, std::uint32_t descriptor) {
     std::size_t done = 0;
-    for_each_run(reader, pointer, [&](const Pointer& first, std::uint32_t count) {
+    for_each_run(reader, actual, [&](const Pointer& first, std::uint32_t count) {
       const Terms run = each(count, [&](std::size_t) { return reader.term(all[done++]); });
       reader.spend(2 * count);
       if (is_polled(first)) {
@@ -310,27 +384,34 @@ void store(Reader& reader, const Pointer& pointer, const ir::Values& scalars) {
 Term update_scalar(Reader& reader, const Pointer& pointer, std::optional<DType> wanted,
                    const std::function<Term(ir::ValueId)>& update) {
   if (pointer.image != nullptr) return update_texel(reader, pointer, update);
-  check_alignment(reader, pointer);
   const DType scalar = pointer.type->scalar;
-  return guarded(reader, pointer, true, {scalar}, [&](std::uint32_t descriptor) {
-    const Place place = locate(reader, pointer, descriptor, true, wanted);
-    if (reader.builder.type(place.base).space == ir::Space::thread) {
-      reader.malformed("it is not on a buffer or on shared memory");
-    }
-    if (size_of(place.unit) != size_of(scalar)) {
-      reader.unsupported("atomics on shared memory that is also seen as smaller scalars");
-    }
-    return Terms{bitcast(update(address(reader, place)), scalar)};
-  })[0];
+  return guarded(
+      reader, pointer, true, {scalar}, [&](const Pointer& actual, std::uint32_t descriptor) {
+        check_alignment(reader, actual);
+        const Place place = locate(reader, actual, descriptor, true, wanted);
+        if (reader.builder.type(place.base).space == ir::Space::thread) {
+          reader.malformed("it is not on a buffer or on shared memory");
+        }
+        if (size_of(place.unit) != size_of(scalar)) {
+          reader.unsupported("atomics on shared memory that is also seen as smaller scalars");
+        }
+        return Terms{bitcast(update(address(reader, place)), scalar)};
+      })[0];
 }
 
 bool read_memory(Reader& reader) {
   switch (reader.op()) {
     case OpLoad: read_load(reader); break;
-    case OpStore: store(reader, reader.pointer(0), reader.operand(1).scalars); break;
-    case OpCopyMemory: store(reader, reader.pointer(0), load(reader, reader.pointer(1))); break;
+    case OpStore: {
+      const ir::Values scalars = reader.scalars_of(reader.word(1));
+      store(reader, with_memory_operands(reader, reader.pointer(0), 2), scalars);
+      break;
+    }
+    case OpCopyMemory: read_copy(reader); break;
     case OpAccessChain:
-    case OpInBoundsAccessChain: read_access_chain(reader); break;
+    case OpInBoundsAccessChain: read_access_chain(reader, false); break;
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain: read_access_chain(reader, true); break;
     case OpArrayLength: read_array_length(reader); break;
     default: return false;
   }

@@ -28,6 +28,7 @@ void enter_member(Reader& reader, Pointer& pointer, Index index) {
   pointer.type = member.type;
   pointer.member = member.notes;
   pointer.is_volatile |= member.notes->is_volatile;
+  if (pointer.object->home == Object::Home::choice) return;
   if (pointer.object->home == Object::Home::leaves) {
     pointer.leaf += member.first_leaf;
     return;
@@ -58,6 +59,8 @@ std::uint32_t enter_stride(Reader& reader, Pointer& pointer) {
 void note_bound(Reader& reader, Pointer& pointer, Index index, bool covered) {
   const Type& type = *pointer.type;
   if (!reader.options.check_indices || covered) return;
+  // Only a buffer gives an open array a length.
+  if (type.open && pointer.object->home != Object::Home::buffer) return;
   if (index.value == ir::no_value) {
     if (static_cast<std::uint64_t>(index.constant) < type.count) return;
     index.value = reader.builder.integer(ir::i32_type, index.constant);
@@ -68,6 +71,7 @@ void note_bound(Reader& reader, Pointer& pointer, Index index, bool covered) {
 Pointer enter(Reader& reader, Pointer pointer, Index index) {
   reader.spend(1 + pointer.offset.steps.size() / 4);
   const Type& type = *pointer.type;
+  for (Pointer& choice : pointer.choices) choice = enter(reader, std::move(choice), index);
   if (pointer.at_descriptors) {
     advance(pointer.descriptor, index, 1);
     pointer.at_descriptors = false;
@@ -80,6 +84,10 @@ Pointer enter(Reader& reader, Pointer pointer, Index index) {
   }
   if (type.kind == Kind::scalar || type.kind > Kind::array) {
     reader.malformed("it has more indices than its type has levels");
+  }
+  if (pointer.object->home == Object::Home::choice) {
+    pointer.type = type.element;
+    return pointer;
   }
   bool covered = pointer.whole && type.element->kind == Kind::scalar;
   std::uint64_t stride = 1;
@@ -94,6 +102,20 @@ Pointer enter(Reader& reader, Pointer pointer, Index index) {
   pointer.type = type.element;
   pointer.whole = false;
   return pointer;
+}
+
+Index index_from(Reader& reader, ir::ValueId index) {
+  const DType type = reader.builder.type(index).scalar;
+  if (const std::optional<ir::Bits> bits = reader.known.get(index)) {
+    // Far enough to be outside anything, and near enough not to wrap back inside.
+    const auto number = ir::to_int64(size_of(type) == 4 ? DType::i32 : type, *bits);
+    if (size_of(type) < 8 || !reader.options.device_addresses) {
+      return {std::clamp<std::int64_t>(number, INT32_MIN, INT32_MAX)};
+    }
+    if (number >= INT32_MIN && number <= INT32_MAX) return {number};
+  }
+  if (size_of(type) < 4) index = reader.builder.convert(index, DType::i32);
+  return {.value = index};
 }
 
 }  // namespace
@@ -137,14 +159,33 @@ Pointer step(Reader& reader, Pointer pointer, std::uint32_t index) {
 }
 
 Pointer step(Reader& reader, Pointer pointer, ir::ValueId index) {
-  const DType type = reader.builder.type(index).scalar;
-  if (const std::optional<ir::Bits> bits = reader.known.get(index)) {
-    // Far enough to be outside anything, and near enough not to wrap back inside.
-    const auto number = std::clamp<std::int64_t>(ir::to_int64(type, *bits), INT32_MIN, INT32_MAX);
-    return enter(reader, std::move(pointer), {number});
+  return enter(reader, std::move(pointer), index_from(reader, index));
+}
+
+Pointer displace(Reader& reader, Pointer pointer, ir::ValueId index, std::uint64_t stride) {
+  reader.spend(1 + pointer.offset.steps.size() / 4);
+  for (Pointer& choice : pointer.choices)
+    choice = displace(reader, std::move(choice), index, stride);
+  const Index places = index_from(reader, index);
+  const Object::Home home = pointer.object->home;
+  if (home == Object::Home::choice || (places.value == ir::no_value && places.constant == 0)) {
+    return pointer;
   }
-  if (size_of(type) < 4) index = reader.builder.convert(index, DType::i32);
-  return enter(reader, std::move(pointer), {.value = index});
+  if (home == Object::Home::leaves) stride = 1;
+  if (stride == 0) reader.malformed("the type of its pointer has no ArrayStride");
+  // The constant part of an offset into a shared block has to stay in its segment.
+  const bool apart = home == Object::Home::shared_block && places.value == ir::no_value;
+  advance(pointer.offset,
+          apart ? Index{.value = reader.builder.integer(ir::i32_type, places.constant)} : places,
+          stride);
+  pointer.whole = false;
+  return pointer;
+}
+
+Pointer retyped(Pointer pointer, const Type& type) {
+  pointer.type = &type;
+  for (Pointer& choice : pointer.choices) choice.type = &type;
+  return pointer;
 }
 
 }  // namespace wavekiln::spirv::reader

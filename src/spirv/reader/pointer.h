@@ -36,11 +36,13 @@ struct Object {
     /// Laid out by us: an IR variable for each leaf of the type, which holds that leaf of every
     /// array element. An offset counts objects of the pointer's type.
     leaves,
-    // These three have an explicit layout, and an offset counts bytes.
+    // These four have an explicit layout, and an offset counts bytes.
     buffer,
     push_constants,
     shared_block,
-    handle,  ///< An image or a sampler.
+    address,  ///< Anywhere in memory, from `Pointer::address` on.
+    handle,   ///< An image or a sampler.
+    choice,   ///< One of `Pointer::choices`.
   };
 
   Home home{};
@@ -48,6 +50,7 @@ struct Object {
   ir::Values leaves;
   std::size_t resource = 0;
   bool writable = true;
+  Id variable = 0;
 };
 
 /// An index that has to lie inside an array, a vector or a matrix.
@@ -74,6 +77,14 @@ struct Pointer {
 
   const Type* image = nullptr;  ///< Of a pointer to a texel: what holds it.
   ir::Values texel;             ///< Its coordinates, and then its sample if the image has several.
+
+  ir::ValueId address = ir::no_value;  ///< A u64.
+  std::uint32_t alignment = 1;         ///< What `address` is known to be a multiple of.
+
+  /// A variable pointer is the one of `choices` whose `target` is the u32 `chosen`.
+  std::vector<Pointer> choices;
+  ir::ValueId chosen = ir::no_value;
+  std::uint32_t target = 0;
 };
 
 class Reader;
@@ -82,5 +93,10 @@ class Reader;
 Pointer step(Reader& reader, Pointer pointer, std::uint32_t index);
 /// To the part that an index of an access chain names.
 Pointer step(Reader& reader, Pointer pointer, ir::ValueId index);
+/// To the object `index` places on in the array that it points into. In an explicit layout those
+/// are `stride` bytes apart.
+Pointer displace(Reader& reader, Pointer pointer, ir::ValueId index, std::uint64_t stride);
+/// To the same place as `type`, which is what the memory there holds.
+Pointer retyped(Pointer pointer, const Type& type);
 
 }  // namespace wavekiln::spirv::reader

@@ -46,12 +46,13 @@ void translate(Reader& reader) {
 }
 
 /// Gives errors the module's name and the source line that was being read.
-Translation run(std::span<const std::uint32_t> words, const Options& options, bool with_code) {
+Translation run(std::span<const std::uint32_t> words, const Options& options, bool with_code,
+                Targets& targets) {
   Translation result;
   std::optional<Binary> binary;
   std::optional<Reader> reader;
   try {
-    reader.emplace(binary.emplace(words), options, result);
+    reader.emplace(binary.emplace(words), options, result, targets);
     read_declarations(*reader);
     reader->builder.line = ir::no_line;
     if (with_code) translate(*reader);
@@ -66,11 +67,26 @@ Translation run(std::span<const std::uint32_t> words, const Options& options, bo
 }  // namespace
 
 ShaderInterface describe(std::span<const std::uint32_t> words, const Options& options) {
-  return run(words, options, false).description;
+  Targets targets;
+  return run(words, options, false, targets).description;
 }
 
 Translation read(std::span<const std::uint32_t> words, const Options& options) {
-  return run(words, options, true);
+  Targets targets;
+  while (true) {
+    Translation result = run(words, options, true, targets);
+    if (!std::exchange(targets.came_late, false)) return result;
+    targets.followed.clear();
+    ++targets.readings;
+  }
+}
+
+std::vector<std::size_t> unbounded_parameters(const Translation& translation) {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < translation.sources.size(); ++i) {
+    if (translation.sources[i].kind == Source::Kind::memory) found.push_back(i);
+  }
+  return found;
 }
 
 }  // namespace wavekiln::spirv::reader

@@ -28,6 +28,10 @@ struct Source {
     image,
     sampler,
     table,  ///< A buffer with the bytes of `Translation::tables[resource]`.
+    /// All of memory, for buffer device addresses: its argument is the address 0. It is an array of
+    /// rows of one scalar. A 64-bit index picks the row at a pointer, and a second, of any sign,
+    /// runs on from there. That one can stay in 32 bits, where neighbouring lanes are recognised.
+    memory,
   };
 
   Kind kind{};
@@ -64,6 +68,8 @@ struct Options {
   bool fences_in_place = false;
   /// A long constant array is looked up in a buffer. Otherwise each thread fills a copy of it.
   bool tables_in_buffers = false;
+  /// Buffer device addresses are taken, as addresses of the host.
+  bool device_addresses = false;
   /// Variables stay in memory and nothing is simplified.
   bool as_written = false;
   /// With this, every kind of image can be read, and becomes buffers and scalars in place of the
@@ -82,6 +88,22 @@ struct Translation {
   /// Those of `Options::bound_images` that the code reaches. Their states do not change which.
   BoundImages images_used;
 };
+
+/// The parameters of `Source::Kind::memory`, for `passes::GuardOptions::unbounded`.
+std::vector<std::size_t> unbounded_parameters(const Translation& translation);
+
+/// Cooperative matrices of one subgroup: `rows` by `depth` times `depth` by `columns`.
+struct MatrixShape {
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint32_t depth = 0;
+  DType factors{};
+  DType sum{};
+  bool saturates = false;
+};
+
+/// What a driver should advertise, the fastest first. Other shapes and types are read too.
+std::vector<MatrixShape> matrix_shapes(std::uint32_t subgroup_size);
 
 /// What messages call an element of a binding: "Particles.mass (binding 1.2)".
 std::string label_of(const ShaderBinding& binding, std::uint32_t element);

@@ -11,6 +11,8 @@ void list_scalars(Reader& reader, const Type& type, std::vector<DType>& list) {
   reader.spend(1);
   if (type.is_numeric()) {
     list.insert(list.end(), type.scalars, type.scalar);
+  } else if (type.kind == Kind::pointer) {
+    list_scalars(reader, *type.held_as, list);
   } else if (type.scalars != 0) {
     for (std::uint32_t i = 0; i < type.count; ++i) list_scalars(reader, type.part(i), list);
   }
@@ -18,10 +20,11 @@ void list_scalars(Reader& reader, const Type& type, std::vector<DType>& list) {
 
 }  // namespace
 
-Reader::Reader(const Binary& source, const Options& settings, Translation& result)
+Reader::Reader(const Binary& source, const Options& settings, Translation& result, Targets& found)
     : binary(source),
       options(settings),
       out(result),
+      targets(found),
       builder(result.module, result.module.body),
       prologue(result.module, result.module.body) {}
 
@@ -74,6 +77,12 @@ const Value& Reader::value(Id id) {
   return values[id] = std::move(variable);
 }
 
+ir::Values Reader::scalars_of(Id id) {
+  const Value& found = value(id);
+  if (found.type->kind != Kind::pointer || !found.scalars.empty()) return found.scalars;
+  return pointer_to_scalars(*this, *found.type, found.pointers[0]);
+}
+
 std::int64_t Reader::constant(Id id) {
   const auto found = values.find(id);
   if (found != values.end() && found->second.type->kind == Kind::scalar) {
@@ -88,7 +97,9 @@ const std::vector<DType>& Reader::scalar_types(const Type& type) {
   if (const auto found = scalar_types_.find(&type); found != scalar_types_.end()) {
     return found->second;
   }
-  if (type.kind == Kind::pointer) unsupported("variable pointers");
+  if (type.kind == Kind::pointer && !type.is_data) {
+    malformed("a pointer to {} cannot be a variable pointer", name_of(type.storage));
+  }
   if (!type.is_data || type.open) malformed("it needs a type of numbers that has a fixed size");
   limit(type.scalars, limits::value_scalars, "scalars in one value");
   std::vector<DType> list;
@@ -137,10 +148,11 @@ Terms Reader::integers(std::size_t index, std::uint64_t count) {
 
 Term Reader::number(std::size_t index) { return convert(integers(index, 1)[0], DType::u32); }
 
-const Pointer& Reader::pointer(std::size_t index) {
+Pointer Reader::pointer(std::size_t index) {
   const Value& found = operand(index);
   if (found.type->kind != Kind::pointer) malformed("%{} is no pointer", word(index));
-  return found.pointers[0];
+  if (!found.pointers.empty()) return found.pointers[0];
+  return pointer_from_scalars(*this, *found.type, found.scalars);
 }
 
 const Type& Reader::result_shape(bool (*suits)(DType)) const {

@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "passes/math/term.h"
-#include "spirv/reader/pointer.h"
+#include "spirv/reader/pointer_values.h"
 #include "spirv/reader/read.h"
 #include "support/format.h"
 
@@ -23,6 +23,7 @@ struct Value {
   const Type* type = nullptr;
   ir::Values scalars;
   /// A pointer; or what an image or a sampler was loaded from; or both of those in that order.
+  /// A pointer that is a value like any other has scalars instead.
   std::vector<Pointer> pointers;
 };
 
@@ -37,11 +38,12 @@ struct Fences {
 
 class Reader {
  public:
-  Reader(const Binary& source, const Options& settings, Translation& result);
+  Reader(const Binary& source, const Options& settings, Translation& result, Targets& found);
 
   const Binary& binary;
   const Options& options;
   Translation& out;
+  Targets& targets;
   ir::Builder builder;
   /// Appends to what runs before the entry point's code.
   ir::Builder prologue;
@@ -64,12 +66,16 @@ class Reader {
   // Memory.
   std::deque<Object> objects;
   std::uint64_t variable_scalars = 0;
+  std::uint64_t globals_under_way = 0;
   std::vector<Segment> shared_segments;
   /// Parameters by resource, element of its array, kind and a buffer's scalar.
   std::map<std::tuple<std::size_t, std::uint32_t, Source::Kind, DType>, std::size_t> parameters;
   std::map<std::tuple<std::size_t, std::uint32_t, raster::Argument>, std::size_t> image_parameters;
   std::map<std::uint32_t, ir::ValueId> push_words;
   ir::ValueId push_array = ir::no_value;
+  std::map<DType, std::size_t> memory_parameters;
+  ir::ValueId matrix_scratch = ir::no_value;
+  std::uint32_t matrix_scratch_size = 0;  ///< For each subgroup.
   Fences fences;
 
   // The code.
@@ -101,6 +107,8 @@ class Reader {
   [[nodiscard]] const Type& type(Id id) const;
   [[nodiscard]] const std::string& string(Id id) const;
   const Value& value(Id id);
+  /// Of a pointer too, if it may be a value.
+  ir::Values scalars_of(Id id);
   /// The number in an integer or boolean constant.
   std::int64_t constant(Id id);
   /// The type of each scalar in a value of `type`.
@@ -120,7 +128,7 @@ class Reader {
   /// One integer of any size, as a u32.
   Term number(std::size_t index);
   Term condition(std::size_t index) { return terms(index, DType::boolean, 1)[0]; }
-  const Pointer& pointer(std::size_t index);
+  Pointer pointer(std::size_t index);
 
   // The result of the current instruction.
   [[nodiscard]] const Type& result_type() const { return type(word(0)); }

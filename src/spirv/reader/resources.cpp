@@ -22,8 +22,7 @@ std::string name_of_block(const Notes& variable, const Type& block) {
 }
 
 void check_block(const Reader& reader, const Type& block) {
-  const bool has_bool = (block.scalar_mask >> static_cast<unsigned>(DType::boolean) & 1) != 0;
-  if (block.kind != Kind::structure || !block.is_data || has_bool) {
+  if (block.kind != Kind::structure || !block.has_layout()) {
     reader.malformed("its type is no structure of numbers");
   }
   reader.limit(block.bytes, limits::block_bytes, "bytes in the fixed part of a block");
@@ -211,6 +210,15 @@ std::size_t buffer_parameter(Reader& reader, const Object& buffer, std::uint32_t
   return reader.parameters[{buffer.resource, element, kind, scalar}] = index;
 }
 
+std::size_t memory_parameter(Reader& reader, DType scalar) {
+  const auto [entry, added] = reader.memory_parameters.try_emplace(scalar);
+  if (!added) return entry->second;
+  ir::Types& types = reader.builder.types();
+  const ir::TypeId rows = types.array(types.array(ir::scalar_type(scalar), 1), 0);
+  return entry->second = add_parameter(reader, types.pointer(ir::Space::global, rows),
+                                       "a buffer reached by address", {Source::Kind::memory});
+}
+
 std::size_t handle_parameter(Reader& reader, const Object& handle, std::uint32_t element,
                              Source::Kind kind, ir::TypeId type) {
   const auto [entry, added] = reader.parameters.try_emplace(
@@ -228,6 +236,7 @@ void settle_writes(Reader& reader) {
   for (const bool marking : {false, true}) {
     for (std::size_t i = 0; i < params.size(); ++i) {
       const Source& source = reader.out.sources[i];
+      if (source.kind == Source::Kind::memory) params[i].read_only = false;
       if (source.kind != Source::Kind::buffer) continue;
       if (!params[i].read_only) written.emplace(source.resource, source.element);
       if (marking) params[i].read_only = !written.contains({source.resource, source.element});

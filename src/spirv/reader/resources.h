@@ -14,6 +14,8 @@ void declare_globals(Reader& reader, std::span<const Instruction* const> variabl
 /// size will do, which spares a parameter. The one after it holds its size.
 std::size_t buffer_parameter(Reader& reader, const Object& buffer, std::uint32_t element,
                              DType scalar, bool exact = false);
+/// The parameter of `Source::Kind::memory` for a scalar.
+std::size_t memory_parameter(Reader& reader, DType scalar);
 /// The parameter for an image or a sampler, which is made with `type` if there is none.
 std::size_t handle_parameter(Reader& reader, const Object& handle, std::uint32_t element,
                              Source::Kind kind, ir::TypeId type);

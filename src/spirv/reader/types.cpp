@@ -115,6 +115,55 @@ Type structure(Reader& reader) {
   return type;
 }
 
+/// Its sides are checked only where it is used, since they often are specialisation constants.
+Type cooperative_matrix(Reader& reader) {
+  const Type& element = reader.type(reader.word(1));
+  if (element.kind != Kind::scalar || element.scalar == DType::boolean) {
+    reader.malformed("it cannot be made of %{}", reader.word(1));
+  }
+  if (static_cast<spv::Scope>(reader.constant(reader.word(2))) != spv::Scope::Subgroup) {
+    reader.unsupported("cooperative matrices of another scope than the subgroup");
+  }
+  const auto side = [&](std::size_t operand) {
+    return static_cast<std::uint32_t>(reader.constant(reader.word(operand)));
+  };
+  const std::uint64_t elements =
+      std::min(std::uint64_t{side(3)} * side(4), limits::matrix_elements);
+  const std::uint64_t share = elements / std::max(reader.options.subgroup_size, 1U);
+  Type type = repeated(Kind::vector, element, std::max(static_cast<std::uint32_t>(share), 1U));
+  type.cooperative = true;
+  type.rows = side(3);
+  type.columns = side(4);
+  return type;
+}
+
+/// `pointee` is null if it is not known yet.
+Type pointer(const Reader& reader, const Type* pointee) {
+  using enum spv::StorageClass;
+  static const Type address = scalar(DType::u64);
+  static const Type word = scalar(DType::u32);
+  static const Type words = repeated(Kind::vector, word, 3);
+  const auto storage = static_cast<spv::StorageClass>(reader.word(1));
+  Type type{.kind = Kind::pointer, .element = pointee, .storage = storage};
+  if (storage == PhysicalStorageBuffer) {
+    require_device_addresses(reader);
+    type.held_as = &address;
+    type.scalar_mask = address.scalar_mask;
+  } else if (pointee == nullptr) {
+    reader.malformed("only a pointer to PhysicalStorageBuffer can be declared ahead");
+  } else if (storage == StorageBuffer || storage == Workgroup) {
+    type.held_as = &words;
+    type.scalar_mask = scalar(DType::boolean).scalar_mask;  // It has no layout either.
+  } else {
+    return type;
+  }
+  type.is_data = true;
+  type.scalar = type.held_as->scalar;
+  type.scalars = type.held_as->scalars;
+  type.leaves = 1;
+  return type;
+}
+
 std::optional<Type> make_type(Reader& reader) {
   switch (reader.op()) {
     case OpTypeVoid:
@@ -127,10 +176,9 @@ std::optional<Type> make_type(Reader& reader) {
     case OpTypeArray:
     case OpTypeRuntimeArray: return array(reader);
     case OpTypeStruct: return structure(reader);
-    case OpTypePointer:
-      return Type{.kind = Kind::pointer,
-                  .element = &reader.type(reader.word(2)),
-                  .storage = static_cast<spv::StorageClass>(reader.word(1))};
+    case OpTypeCooperativeMatrixKHR: return cooperative_matrix(reader);
+    case OpTypeForwardPointer: return pointer(reader, nullptr);
+    case OpTypePointer: return pointer(reader, &reader.type(reader.word(2)));
     case OpTypeImage:
       return Type{.kind = Kind::image, .scalar = reader.type(reader.word(1)).scalar};
     case OpTypeSampler: return Type{.kind = Kind::sampler};
@@ -163,6 +211,15 @@ DType smallest_scalar(std::uint32_t scalar_mask) {
   return smallest.value_or(DType::u32);
 }
 
+DType largest_scalar(std::uint32_t scalar_mask) {
+  DType largest = smallest_scalar(scalar_mask);
+  for (; scalar_mask != 0; scalar_mask &= scalar_mask - 1) {
+    const auto scalar = static_cast<DType>(std::countr_zero(scalar_mask));
+    if (size_of(scalar) > size_of(largest)) largest = scalar;
+  }
+  return largest;
+}
+
 DType integer_of_size(std::size_t bytes, bool is_signed) {
   switch (bytes) {
     case 1: return is_signed ? DType::i8 : DType::u8;
@@ -179,9 +236,12 @@ bool read_type(Reader& reader) {
   reader.spend(type->members.size() * (1 + type->depth / 16));
   type->declaration = reader.current;
   type->notes = &reader.notes_of(reader.word(0));
-  if (!reader.types.emplace(reader.word(0), *std::move(type)).second) {
+  const auto [entry, added] = reader.types.try_emplace(reader.word(0));
+  Type& declared = entry->second;
+  if (!added && !(declared.is_address() && declared.element == nullptr && type->is_address())) {
     reader.malformed("%{} is defined twice", reader.word(0));
   }
+  declared = *std::move(type);
   return true;
 }
 

@@ -11,7 +11,7 @@ namespace wavekiln::spirv::reader {
 
 enum class Kind : std::uint8_t {
   scalar,
-  vector,
+  vector,  ///< Or a lane's share of a cooperative matrix.
   matrix,  ///< Of `count` columns.
   array,
   structure,
@@ -54,14 +54,20 @@ struct Type {
   Kind kind = Kind::other;
   const Instruction* declaration = nullptr;
   const Notes* notes = nullptr;
-  DType scalar{};  ///< Of a scalar, vector, matrix or image.
-  const Type* element = nullptr;
+  DType scalar{};                 ///< Of a scalar, vector, matrix or image.
+  const Type* element = nullptr;  ///< Null in a pointer that is only declared ahead.
   std::uint32_t count = 0;
   bool open = false;  ///< An array of any length, or a structure that ends in one.
   std::vector<Member> members;
   spv::StorageClass storage{};
+  /// The numbers that stand for a pointer that may be a value. See pointer_values.h.
+  const Type* held_as = nullptr;
+  // Of a cooperative matrix.
+  bool cooperative = false;
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
 
-  /// Whether it is made only of numbers and booleans.
+  /// Whether it is made only of numbers, booleans and pointers that may be values.
   bool is_data = false;
   // Counts stop growing far beyond every limit. An open array counts as empty.
   std::uint64_t scalars = 0;
@@ -72,6 +78,11 @@ struct Type {
   std::uint64_t bytes = 0;  ///< Of a structure with offsets: up to the end of its last scalar.
 
   [[nodiscard]] bool is_numeric() const { return kind <= Kind::matrix; }
+  [[nodiscard]] bool is_address() const {
+    return kind == Kind::pointer && storage == spv::StorageClass::PhysicalStorageBuffer;
+  }
+  /// Booleans and variable pointers cannot stand in a block.
+  [[nodiscard]] bool has_layout() const { return is_data && (scalar_mask & 1) == 0; }
   [[nodiscard]] std::optional<DType> only_scalar() const;
   [[nodiscard]] const Type& part(std::uint32_t index) const {
     return kind == Kind::structure ? *members[index].type : *element;
@@ -86,6 +97,7 @@ std::uint64_t bytes_of(const Member& member);
 
 /// Among those of a `Type::scalar_mask`.
 DType smallest_scalar(std::uint32_t scalar_mask);
+DType largest_scalar(std::uint32_t scalar_mask);
 DType integer_of_size(std::size_t bytes, bool is_signed = false);
 
 }  // namespace wavekiln::spirv::reader

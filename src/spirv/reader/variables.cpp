@@ -39,6 +39,8 @@ void declare_leaves(Reader& reader, Object& object, ir::Space space, const Type&
       declare_leaves(reader, object, space, *member.type, count,
                      named ? name + "." + member.notes->name : name);
     }
+  } else if (type.kind == Kind::pointer) {
+    declare_leaves(reader, object, space, *type.held_as, count, name);
   } else if (type.kind != Kind::scalar) {
     if (type.count == 0) reader.malformed("it holds an array whose length is not positive");
     declare_leaves(reader, object, space, *type.element,
@@ -57,6 +59,7 @@ void declare_leaves(Reader& reader, Object& object, ir::Space space, const Type&
 Value pointer_to(Reader& reader, Object object) {
   reader.spend(16 + object.name.size() / 16);
   const Type& type = reader.result_type();
+  object.variable = reader.word(1);
   Pointer pointer{.object = &reader.objects.emplace_back(std::move(object)), .type = type.element};
   pointer.is_volatile = reader.notes_of(reader.word(1)).is_volatile;
   return {&type, {}, {pointer}};
@@ -64,7 +67,6 @@ Value pointer_to(Reader& reader, Object object) {
 
 Value own_variable(Reader& reader, ir::Space space) {
   const Type& type = *reader.result_type().element;
-  if (type.kind == Kind::pointer) reader.unsupported("variable pointers");
   if (!type.is_data || type.open) reader.malformed("a variable cannot have its type");
   reader.limit(type.scalars, limits::variable_scalars, "scalars in one variable");
   Object object{Home::leaves, reader.notes_of(reader.word(1)).name};
@@ -109,7 +111,7 @@ void lay_out_shared_blocks(Reader& reader) {
     if (inst.op != spv::Op::OpVariable) continue;
     const Type& pointer = reader.type(inst[0]);
     if (pointer.storage != StorageClass::Workgroup || !pointer.element->notes->block) continue;
-    if (!pointer.element->is_data || pointer.element->open || (pointer.element->scalar_mask & 1)) {
+    if (!pointer.element->has_layout() || pointer.element->open) {
       inst.refuse(ErrorCode::invalid_kernel, "its type is no structure of numbers");
     }
     cleared |= inst.size() > 3;
@@ -186,15 +188,17 @@ Value realise_local(Reader& reader) {
   if (reader.result_type().kind != Kind::pointer) reader.malformed("its type is no pointer");
   Value variable = own_variable(reader, ir::Space::thread);
   if (reader.operand_count() > 3) {
-    if (reader.globals.contains(reader.word(3))) reader.unsupported("variable pointers");
-    store(reader, variable.pointers[0], reader.operand(3).scalars);
+    store(reader, variable.pointers[0], reader.scalars_of(reader.word(3)));
   }
   return variable;
 }
 
 Value realise_global(Reader& reader) {
   const ir::Builder in_code = std::exchange(reader.builder, reader.prologue);
+  reader.limit(++reader.globals_under_way, limits::call_depth,
+               "variables that initialise each other");
   Value variable = global(reader);
+  --reader.globals_under_way;
   reader.builder = in_code;
   return variable;
 }
