@@ -6,6 +6,9 @@ namespace {
 
 using ir::Op;
 
+/// Neighbouring bytes and halves move as words, wherever they start.
+constexpr unsigned alignment = 1;
+
 class MemoryWriter {
  public:
   MemoryWriter(const Writer& writer, const ir::Inst& inst) : writer_(writer), inst_(inst) {}
@@ -50,7 +53,6 @@ class MemoryWriter {
 
   [[nodiscard]] Value load(const ir::Type& type) const {
     LLVMTypeRef stored = writer_.stored_type(type);
-    const auto alignment = static_cast<unsigned>(size_of(type.scalar));
     Value loaded = nullptr;
     if (inst_.op == Op::load) {
       loaded = LLVMBuildLoad2(writer_, stored, operand(0), "");
@@ -69,7 +71,6 @@ class MemoryWriter {
 
   [[nodiscard]] Value store(std::size_t index) const {
     const ir::Type& type = writer_.source.type(inst_.operands[index]);
-    const auto alignment = static_cast<unsigned>(size_of(type.scalar));
     Value value = writer_.to_stored(operand(index), type);
     if (inst_.op == Op::store) {
       Value stored = LLVMBuildStore(writer_, value, operand(0));

@@ -86,6 +86,10 @@ class Rehearsal {
   /// Gives whether a path leads on.
   bool visit_construct(const Inst& inst) {
     const bool loops = inst.op == Op::loop || inst.op == Op::for_;
+    // An inner loop whose bounds are known on this trip will be unrolled in the next round.
+    Rehearsal inner(module_, inst, constants_);
+    const bool unrolls = loops && !has_loop_ && inner.run(array_limit.trips);
+    const std::size_t unrolled_size = size_ + inner.size_;
     has_loop_ |= loops;
     const auto selector =
         loops || inst.op == Op::scope ? std::nullopt : constants_.get(inst.operands[0]);
@@ -97,6 +101,11 @@ class Rehearsal {
         assign(region.params, {});
         visit(region);
       }
+    }
+    if (unrolls) {
+      size_ = unrolled_size;
+      has_loop_ = false;
+      indexes_array_ |= inner.indexes_array_;
     }
     const auto exit = arrivals_.extract({inst.label, Op::exit});
     assign(inst.results, loops || exit.empty() ? Known{} : exit.mapped());

@@ -7,11 +7,24 @@ namespace wavekiln::simd {
 
 using namespace ir;
 
-Lanes::Lanes(Builder& output, const Inst& construct, std::uint32_t lane_count)
-    : builder(output), width(lane_count), shapes_(find_shapes(output.module(), construct, width)) {
+Lanes::Lanes(Builder& output, const Target& processor, const Inst& construct, std::uint32_t lane_count)
+    : builder(output), target(processor), width(lane_count), construct_(construct), shapes_(find_shapes(output.module(), construct, width)) {
   for_each_inst(construct.regions[0], [&](const Inst& inst) {
     for (const ValueId result : inst.results) definitions_[result] = &inst;
   });
+}
+
+std::optional<Offsets> Lanes::likely_offsets(ValueId value) {
+  constexpr std::uint32_t shortest_segment = 4;
+  for (std::uint32_t length = width; length >= shortest_segment; length /= 2) {
+    const auto [guesses, is_new] = guesses_.try_emplace(length);
+    if (is_new) guesses->second = guess_shapes(builder.module(), construct_, length);
+    Shape guess = guesses->second.get(value);
+    if (guess.varying) continue;
+    guess.offsets.resize(length);
+    return guess.offsets;
+  }
+  return std::nullopt;
 }
 
 TypeId Lanes::vector_type(DType scalar) const { return builder.types().vector(scalar, width); }
@@ -39,8 +52,7 @@ ValueId Lanes::vector(ValueId value) const {
   }
   const ValueId bases = broadcast(builder, held(value), width);
   if (form.uniform()) return bases;
-  return builder.add(
-      bases, builder.with_constant(Op::multiply, lane_numbers(builder, type, width), form.stride));
+  return builder.add(bases, constant_vector(builder, type, form.offsets));
 }
 
 ValueId Lanes::held_like(ValueId other, ValueId value) const {

@@ -1,8 +1,11 @@
 // What the parts of the vectoriser share: where code goes, and what stands for each thread value.
 #pragma once
 
+#include <optional>
+
 #include "ir/builder.h"
 #include "simd/shapes.h"
+#include "simd/target.h"
 
 namespace wavekiln::simd {
 
@@ -17,13 +20,17 @@ struct Mask {
 class Lanes {
  public:
   /// `construct` is canonical, and must outlive this.
-  Lanes(ir::Builder& output, const ir::Inst& construct, std::uint32_t lane_count);
+  Lanes(ir::Builder& output, const Target& processor, const ir::Inst& construct, std::uint32_t lane_count);
 
   ir::Builder& builder;
+  const Target& target;
   const std::uint32_t width;
 
   [[nodiscard]] Shape shape(ir::ValueId value) const { return shapes_.values.get(value); }
   [[nodiscard]] const Flow& flow(ir::Label label) const { return shapes_.flows.at(label); }
+  /// The offsets that an integer likely has within each of the longest segments of the vector for
+  /// which they can be told. They are as many as a segment has lanes.
+  std::optional<Offsets> likely_offsets(ir::ValueId value);
   /// Null for a value from outside, and for a parameter.
   [[nodiscard]] const ir::Inst* definition(ir::ValueId value) const {
     return definitions_.get(value);
@@ -53,7 +60,9 @@ class Lanes {
   [[nodiscard]] ir::ValueId first_on(ir::ValueId vector, const Mask& mask) const;
 
  private:
+  const ir::Inst& construct_;
   Shapes shapes_;
+  std::map<std::uint32_t, ir::ValueMap<Shape>> guesses_;  ///< By the segments' length.
   ir::ValueMap<const ir::Inst*> definitions_;
   ir::ValueMap<ir::ValueId> held_;
   ir::ValueMap<ir::Values> parts_;
@@ -61,6 +70,7 @@ class Lanes {
 
 // Each emits one instruction of its family for the lanes that are on.
 void vectorize_memory(Lanes& lanes, const ir::Inst& inst, const Mask& mask);
+void vectorize_atomic(Lanes& lanes, const ir::Inst& inst, const Mask& mask);
 void vectorize_convergent(Lanes& lanes, const ir::Inst& inst, const Mask& mask);
 
 }  // namespace wavekiln::simd

@@ -5,10 +5,12 @@
 #include <bit>
 #include <utility>
 
+#include "ir/access.h"
 #include "ir/rewrite.h"
 #include "passes/promote_variables.h"
 #include "passes/simplify.h"
 #include "simd/loop_over_vectors.h"
+#include "simd/merge_accesses.h"
 #include "simd/vectorize.h"
 #include "support/error.h"
 #include "support/math.h"
@@ -19,6 +21,11 @@ namespace {
 using namespace ir;
 
 constexpr std::uint32_t narrowest = 4;
+constexpr double assumed_trips = 16;
+/// Instructions of the longest code whose values get two registers each.
+constexpr std::size_t longest_doubled = 400;
+/// With so many instructions for each access, full registers matter more than simple addresses.
+constexpr double least_work_per_access = 32;
 
 void refuse_graphics(const Module& module) {
   for_each_inst(module.body, [&](const Inst& inst) {
@@ -30,24 +37,52 @@ void refuse_graphics(const Module& module) {
   });
 }
 
+/// What a thread's code is made of. The weights count an instruction in a loop many times.
+struct Profile {
+  std::size_t size = 0;
+  std::size_t most_carried = 0;
+  double weight = 0;
+  double access_weight = 0;
+  bool has_subgroups = false;
+
+  void add(const Region& region, double runs) {
+    most_carried = std::max(most_carried, region.params.size());
+    for (const Inst& inst : region.body) {
+      if (inst.op == Op::constant) continue;
+      ++size;
+      weight += runs;
+      if (is_access(inst.op)) access_weight += runs;
+      has_subgroups |= info(inst.op).rule == Rule::subgroup ||
+                       (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::subgroup);
+      const bool loops = inst.op == Op::loop || inst.op == Op::for_;
+      for (const Region& inner : inst.regions) add(inner, loops ? assumed_trips * runs : runs);
+    }
+  }
+};
+
 std::uint32_t choose_width(const Module& module, const Target& target) {
   if (module.subgroup_size != 0) {
     ensure(module.subgroup_size >= 2 && module.subgroup_size <= 64, "a subgroup fits a vector");
     return module.subgroup_size;
   }
-  bool has_subgroups = false;
-  for_each_inst(module.body, [&](const Inst& inst) {
-    has_subgroups |= info(inst.op).rule == Rule::subgroup ||
-                     (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::subgroup);
-  });
-  if (has_subgroups) return target.lanes();
-  // Two registers for each value hide latency, and halve the cost of masks and branches. But a
-  // vector that stays within one row of the workgroup matters more: its addresses are linear.
-  for (std::uint32_t width = 2 * target.lanes(); width >= narrowest; width /= 2) {
+  Profile profile;
+  profile.add(module.body, 1);
+  if (profile.has_subgroups) return target.lanes();
+  if (getenv("W")) return atoi(getenv("W"));
+  // Two registers for each value hide latency, and halve the cost of masks and branches. Long code
+  // would only spill them, and take twice as long to compile.
+  const bool doubled = profile.size <= longest_doubled && profile.most_carried <= target.registers / 3;
+  const std::uint32_t widest = (doubled ? 2 : 1) * target.lanes();
+  const std::uint32_t needed = std::max(std::bit_ceil(module.group_threads()), narrowest);
+  if (profile.weight >= least_work_per_access * profile.access_weight) {
+    return std::min(widest, needed);
+  }
+  // Where accesses matter, a vector stays within a row of the workgroup: its addresses are linear.
+  for (std::uint32_t width = widest; width >= narrowest; width /= 2) {
     const bool worth_it = width >= target.lanes() || module.group_threads() > module.group_size[0];
     if (worth_it && module.group_size[0] % width == 0) return width;
   }
-  return std::clamp(std::bit_ceil(module.group_threads()), narrowest, target.lanes());
+  return std::min(needed, target.lanes());
 }
 
 ValueId local_id(Builder& builder, ValueId index, unsigned axis) {
@@ -92,6 +127,10 @@ void lower_threads(Module& module, const Target& target) {
   refuse_graphics(module);
   const std::uint32_t width = choose_width(module, target);
   const std::uint32_t threads = module.group_threads();
+  if (!module.debuggable) {
+    merge_accesses(module);
+    passes::simplify(module);
+  }
   const ValueId index = module.new_value(u32_type);
   expand_coordinates(module, index);
 
@@ -104,9 +143,10 @@ void lower_threads(Module& module, const Target& target) {
   module.level = Level::lane;
   Builder builder(module, module.body);
   const ValueId vector = builder.emit(Op::vector_index, u32_type, {});
-  vectorize(builder, width, {}, [&](ValueId lane, const Values&) {
+  vectorize(builder, target, width, {}, [&](ValueId lane, const Values&) {
     Cloner cloner;
-    cloner.bind(index, builder.add(builder.with_constant(Op::multiply, vector, width), lane));
+    const ValueId first = builder.with_constant(Op::multiply, vector, width);
+    cloner.bind(index, threads <= width ? lane : builder.add(first, lane));
     if (threads % width != 0) {
       builder.if_then(builder.op(Op::less_equal, {builder.u32(threads), cloner(index)}),
                       [&] { builder.return_(); });

@@ -4,125 +4,32 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
+#include <numeric>
 #include <set>
-
-#include "ir/evaluate.h"
 
 namespace wavekiln::simd {
 namespace {
 
 using namespace ir;
 
-constexpr Shape varying{.varying = true};
-/// More would tell nothing about strides that are worth keeping.
-constexpr unsigned most_zeros = 16;
+const Shape varying{.varying = true};
 
-unsigned zeros_of(Bits bits) {
-  return std::min(static_cast<unsigned>(std::countr_zero(bits)), most_zeros);
+Offsets lane_offsets(std::uint32_t width) {
+  Offsets offsets(width);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  return offsets;
 }
-
-Shape join(const Shape& a, const Shape& b) {
-  if (a.varying || b.varying || a.stride != b.stride) return varying;
-  return {.stride = a.stride, .zeros = std::min(a.zeros, b.zeros)};
-}
-
-/// The rules for one integer instruction whose operands are not varying.
-class IntegerRules {
- public:
-  IntegerRules(DType type, std::uint32_t width, Shape a, Shape b, std::optional<Bits> b_constant)
-      : type_(type), width_(width), a_(a), b_(b), constant_(b_constant) {}
-
-  [[nodiscard]] Shape apply(Op op, DType result) const {
-    const auto a_stride = static_cast<Bits>(a_.stride);
-    const auto b_stride = static_cast<Bits>(b_.stride);
-    const unsigned common = std::min(a_.zeros, b_.zeros);
-    switch (op) {
-      case Op::add: return linear(a_stride + b_stride, common);
-      case Op::subtract: return linear(a_stride - b_stride, common);
-      case Op::negate: return linear(0 - a_stride, a_.zeros);
-      case Op::multiply:
-        if (constant_) return linear(a_stride * *constant_, a_.zeros + b_.zeros);
-        return if_uniform(a_.zeros + b_.zeros);
-      case Op::shift_left:
-        return constant_ ? linear(a_stride << count(), a_.zeros + count()) : if_uniform(a_.zeros);
-      case Op::shift_right:
-        if (!constant_ || !within_low_bits(count())) return if_uniform(0);
-        return {.zeros = a_.zeros - std::min(a_.zeros, count())};
-      case Op::bit_and: return masked();
-      case Op::bit_or:
-      case Op::bit_xor: return below_b() ? linear(a_stride, common) : if_uniform(common);
-      case Op::divide: return below_b() && !is_signed_integer(type_) ? Shape{} : if_uniform(0);
-      case Op::remainder:
-        return below_b() && !is_signed_integer(type_) ? linear(a_stride, common) : if_uniform(0);
-      case Op::less: return below_b() ? Shape{} : if_uniform(0);
-      case Op::convert:
-      case Op::bitcast: return converted(result);
-      default: return if_uniform(0);
-    }
-  }
-
-  /// Whether no multiple of b lies among a's lanes, except at the first.
-  [[nodiscard]] bool below_b() const { return b_.uniform() && within_low_bits(b_.zeros); }
-
- private:
-  [[nodiscard]] unsigned count() const {
-    return static_cast<unsigned>(constant_.value_or(0) % (size_of(type_) * 8));
-  }
-
-  [[nodiscard]] Shape if_uniform(unsigned zeros) const {
-    return a_.uniform() && b_.uniform() ? linear(0, zeros) : varying;
-  }
-
-  [[nodiscard]] Shape linear(Bits stride, unsigned zeros) const {
-    if (size_of(type_) < 4) return {};
-    return {.stride = to_int64(size_of(type_) == 4 ? DType::i32 : DType::i64, stride),
-            .zeros = std::min(zeros, most_zeros)};
-  }
-
-  /// The low bits that stride * lane can reach, or 64 for a stride that is negative or huge.
-  [[nodiscard]] unsigned reach() const {
-    if (a_.stride < 0 || a_.stride > std::int64_t{1} << most_zeros) return 64;
-    return static_cast<unsigned>(std::bit_width(static_cast<Bits>(a_.stride) * (width_ - 1)));
-  }
-
-  /// Whether a's lanes differ only in so many low bits, with no carry out of them.
-  [[nodiscard]] bool within_low_bits(unsigned bits) const {
-    return reach() <= std::min(a_.zeros, bits);
-  }
-
-  [[nodiscard]] Shape masked() const {
-    if (below_b()) return linear(0, std::max(a_.zeros, b_.zeros));
-    const bool keeps_lanes = constant_ && within_low_bits(zeros_of(~*constant_));
-    return keeps_lanes ? a_ : varying;
-  }
-
-  [[nodiscard]] Shape converted(DType result) const {
-    if (!is_integer(result) || size_of(result) < 4) return a_.uniform() ? Shape{} : varying;
-    // A wider type keeps the stride only if no lane has wrapped.
-    if (size_of(result) > size_of(type_) && !within_low_bits(most_zeros)) return varying;
-    return IntegerRules(result, width_, a_, b_, constant_)
-        .linear(static_cast<Bits>(a_.stride), a_.zeros);
-  }
-
-  DType type_;
-  std::uint32_t width_;
-  Shape a_;
-  Shape b_;
-  std::optional<Bits> constant_;
-};
 
 class Analysis {
  public:
-  Analysis(const Module& module, std::uint32_t width) : module_(module), width_(width) {}
+  Analysis(const Module& module, Certainty certainty) : module_(module), certainty_(certainty) {}
 
-  Shapes run(const Inst& construct) {
+  Shapes run(const Inst& construct, const Shape& lane) {
     const Values& params = construct.regions[0].params;
     for (const ValueId param : params) shapes_.values[param] = varying;
-    shapes_.values[params[0]] = {.stride = 1, .zeros = most_zeros};
+    shapes_.values[params[0]] = lane;
     for_each_inst(construct.regions[0], [&](const Inst& inst) {
       if (inst.op == Op::exit) ++exits_[inst.label];
-      if (inst.op == Op::constant) constants_[inst.result()] = inst.immediates[0];
     });
     do {
       changed_ = false;
@@ -204,7 +111,7 @@ class Analysis {
 
   [[nodiscard]] Shape shape_of(const Inst& inst) const {
     switch (inst.op) {
-      case Op::constant: return {.zeros = zeros_of(inst.immediates[0])};
+      case Op::constant: return constant_shape(module_.type(inst.result()).scalar, inst.immediates[0]);
       case Op::variable:  // Only a thread's own are declared in here.
       case Op::atomic:
       case Op::compare_exchange:
@@ -214,36 +121,34 @@ class Analysis {
       case Op::subgroup_shuffle:
         return shape(inst.operands[0]).uniform() || shape(inst.operands[1]).uniform() ? Shape{}
                                                                                       : varying;
-      case Op::select:
-        if (!shape(inst.operands[0]).uniform()) return varying;
-        return join(shape(inst.operands[1]), shape(inst.operands[2]));
+      case Op::select: return selected(inst);
       default: break;
     }
     const auto is_varying = [&](ValueId value) { return shape(value).varying; };
     if (std::ranges::any_of(inst.operands, is_varying)) return varying;
     if (is_elementwise(inst.op) && is_integer(module_.type(inst.operands[0]).scalar)) {
-      return integer_shape(inst);
+      return integer_shape(inst.op, module_.type(inst.operands[0]).scalar,
+                           module_.type(inst.result()).scalar, shape(inst.operands.front()),
+                           shape(inst.operands.back()), certainty_);
     }
     const auto is_uniform = [&](ValueId value) { return shape(value).uniform(); };
     return std::ranges::all_of(inst.operands, is_uniform) ? Shape{} : varying;
   }
 
-  [[nodiscard]] Shape integer_shape(const Inst& inst) const {
-    ValueId a = inst.operands.front();
-    ValueId b = inst.operands.back();
-    const bool commutes = inst.op == Op::multiply || inst.op == Op::bit_and ||
-                          inst.op == Op::bit_or || inst.op == Op::bit_xor;
-    // b <= a is the opposite of a < b, and so has its shape.
-    const bool mirrored = inst.op == Op::less_equal;
-    if (mirrored || (commutes && (constants_.get(a) || !shape(b).uniform()))) std::swap(a, b);
-    return IntegerRules(module_.type(a).scalar, width_, shape(a), shape(b), constants_.get(b))
-        .apply(mirrored ? Op::less : inst.op, module_.type(inst.result()).scalar);
+  [[nodiscard]] Shape selected(const Inst& inst) const {
+    if (!shape(inst.operands[0]).uniform()) return varying;
+    const Shape yes = shape(inst.operands[1]);
+    const Shape no = shape(inst.operands[2]);
+    // One side for all lanes is what an index falls back on at an edge.
+    if (certainty_ == Certainty::likely && yes.uniform() != no.uniform()) {
+      return yes.uniform() ? no : yes;
+    }
+    return join(yes, no);
   }
 
   const Module& module_;
-  std::uint32_t width_;
+  Certainty certainty_;
   Shapes shapes_;
-  ValueMap<std::optional<Bits>> constants_;
   std::map<Label, int> exits_;
   std::set<ValueId> reached_;
   std::vector<const Inst*> around_;
@@ -253,7 +158,15 @@ class Analysis {
 }  // namespace
 
 Shapes find_shapes(const Module& module, const Inst& construct, std::uint32_t width) {
-  return Analysis(module, width).run(construct);
+  return Analysis(module, Certainty::proved)
+      .run(construct, {.offsets = lane_offsets(width), .known = 32});
+}
+
+ValueMap<Shape> guess_shapes(const Module& module, const Inst& construct, std::uint32_t length) {
+  const auto known = static_cast<unsigned>(std::countr_zero(length));
+  return Analysis(module, Certainty::likely)
+      .run(construct, {.offsets = lane_offsets(length), .known = known})
+      .values;
 }
 
 }  // namespace wavekiln::simd

@@ -4,20 +4,9 @@
 #include <map>
 
 #include "ir/module.h"
+#include "simd/shape.h"
 
 namespace wavekiln::simd {
-
-/// Unless it is varying, a value is base + stride * lane in every lane that is on, wrapping as its
-/// type does. The base is what the same instruction gives for its operands' bases. Only 32- and
-/// 64-bit integers have strides. The default fits any value from outside the vectorised code.
-struct Shape {
-  bool varying = false;
-  std::int64_t stride = 0;
-  unsigned zeros = 0;  ///< So many low bits of the base are known to be 0.
-
-  [[nodiscard]] bool uniform() const { return !varying && stride == 0; }
-  bool operator==(const Shape&) const = default;
-};
 
 /// How lanes pass through a construct.
 struct Flow {
@@ -39,5 +28,9 @@ struct Shapes {
 /// `construct` is canonical. Its first parameter is the lane, below `width`; the others are
 /// varying.
 Shapes find_shapes(const ir::Module& module, const ir::Inst& construct, std::uint32_t width);
+
+/// The likely shapes within any `length` lanes that start at a multiple of `length`.
+ir::ValueMap<Shape> guess_shapes(const ir::Module& module, const ir::Inst& construct,
+                                 std::uint32_t length);
 
 }  // namespace wavekiln::simd

@@ -1,6 +1,8 @@
 // Result types of the lane level's instructions; reductions and scans as shuffles.
 #include "simd/vector_ops.h"
 
+#include <bit>
+
 namespace wavekiln::simd {
 
 using namespace ir;
@@ -14,6 +16,12 @@ ValueId lane_numbers(Builder& builder, DType type, std::uint32_t width) {
   return builder.emit(Op::lane_numbers, builder.types().vector(type, width), {});
 }
 
+ValueId constant_vector(Builder& builder, DType type, std::span<const std::int64_t> numbers) {
+  Values elements;
+  for (const std::int64_t n : numbers) elements.push_back(builder.integer(scalar_type(type), n));
+  return builder.compose(std::move(elements));
+}
+
 ValueId extract_lane(Builder& builder, ValueId vector, ValueId lane) {
   return builder.emit(Op::extract_lane, scalar_type(builder.type(vector).scalar), {vector, lane});
 }
@@ -21,9 +29,26 @@ ValueId extract_lane(Builder& builder, ValueId vector, ValueId lane) {
 ValueId shuffle(Builder& builder, ValueId a, ValueId b, std::uint32_t width,
                 const std::function<std::uint32_t(std::uint32_t)>& pick) {
   Immediates picks(width);
-  for (std::uint32_t i = 0; i < width; ++i) picks[i] = pick(i);
+  bool keeps_a = width == builder.type(a).count;
+  for (std::uint32_t i = 0; i < width; ++i) {
+    picks[i] = pick(i);
+    keeps_a &= picks[i] == i;
+  }
+  if (keeps_a) return a;
   return builder.emit(Op::shuffle, builder.types().vector(builder.type(a).scalar, width), {a, b},
                       std::move(picks));
+}
+
+ValueId concatenate(Builder& builder, Values parts) {
+  parts.resize(std::bit_ceil(parts.size()), ValueId{parts.back()});
+  if (builder.type(parts[0]).kind == TypeKind::scalar) return builder.compose(std::move(parts));
+  for (std::size_t left = parts.size() / 2; left > 0; left /= 2) {
+    const std::uint32_t width = 2 * builder.type(parts[0]).count;
+    for (std::size_t i = 0; i < left; ++i) {
+      parts[i] = shuffle(builder, parts[2 * i], parts[2 * i + 1], width, [](auto j) { return j; });
+    }
+  }
+  return parts[0];
 }
 
 // Each round exchanges the blocks off the diagonal in squares of twice its size.

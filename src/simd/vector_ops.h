@@ -9,11 +9,15 @@ namespace wavekiln::simd {
 
 ir::ValueId broadcast(ir::Builder& builder, ir::ValueId scalar, std::uint32_t width);
 ir::ValueId lane_numbers(ir::Builder& builder, DType type, std::uint32_t width);
+ir::ValueId constant_vector(ir::Builder& builder, DType type, std::span<const std::int64_t> numbers);
 ir::ValueId extract_lane(ir::Builder& builder, ir::ValueId vector, ir::ValueId lane);
 
 /// A vector of `width` whose element i is element `pick(i)` of `a` followed by `b`.
 ir::ValueId shuffle(ir::Builder& builder, ir::ValueId a, ir::ValueId b, std::uint32_t width,
                     const std::function<std::uint32_t(std::uint32_t)>& pick);
+
+/// Scalars, or vectors of one type, end to end. The last is repeated to make them a power of two.
+ir::ValueId concatenate(ir::Builder& builder, ir::Values parts);
 
 /// `rows` are a power of two of vectors, each as wide as they are many.
 void transpose(ir::Builder& builder, ir::Values& rows);

@@ -28,10 +28,12 @@ constexpr std::size_t longest_unguarded = 12;
 /// Unmasked copies may add this many times the code's own size, and a little more to small code.
 constexpr std::size_t growth_factor = 2;
 constexpr std::size_t growth_allowance = 200;
+/// Masks slow down only accesses, so code with more instructions than this for each gets no copy.
+constexpr std::size_t most_copied_per_access = 32;
 
 struct Survey {
   std::size_t size = 0;
-  bool touches_memory = false;
+  std::size_t accesses = 0;
   bool has_barrier = false;
 
   explicit Survey(Code code) {
@@ -45,8 +47,8 @@ struct Survey {
 
   void add(const Inst& inst) {
     ++size;
-    touches_memory |=
-        info(inst.op).effect == Effect::reads || info(inst.op).effect == Effect::writes;
+    const Effect effect = info(inst.op).effect;
+    if (effect == Effect::reads || effect == Effect::writes) ++accesses;
     has_barrier |= inst.op == Op::barrier;
   }
 };
@@ -75,9 +77,9 @@ struct Frame {
 
 class Vectorizer {
  public:
-  Vectorizer(Builder& builder, const Inst& construct, std::uint32_t width)
+  Vectorizer(Builder& builder, const Target& target, const Inst& construct, std::uint32_t width)
       : builder_(builder),
-        lanes_(builder, construct, width),
+        lanes_(builder, target, construct, width),
         spare_size_(growth_factor * Survey(construct.regions[0].body).size + growth_allowance) {}
 
   Values run(const Inst& construct, const Values& vectors) {
@@ -110,7 +112,7 @@ class Vectorizer {
     if (mask.may_be_full) {
       const Survey survey(code);
       // All vectors must wait at one barrier, not at copies of it.
-      if (survey.touches_memory && !survey.has_barrier && survey.size <= spare_size_) {
+      if (survey.size <= most_copied_per_access * survey.accesses && !survey.has_barrier && survey.size <= spare_size_) {
         spare_size_ -= survey.size;
         builder_.if_then(all_lanes_on(builder_, mask.lanes), [&] { emit(code, {}); });
         mask.may_be_full = false;
@@ -143,6 +145,8 @@ class Vectorizer {
     }
     if (info(inst.op).effect == Effect::convergent) {
       vectorize_convergent(lanes_, inst, mask);
+    } else if (inst.op == Op::atomic || inst.op == Op::compare_exchange) {
+      vectorize_atomic(lanes_, inst, mask);
     } else if (info(inst.op).effect != Effect::pure) {
       vectorize_memory(lanes_, inst, mask);
     } else {
@@ -301,7 +305,7 @@ class Vectorizer {
 
 }  // namespace
 
-Values vectorize(Builder& builder, std::uint32_t width, const Values& vectors,
+Values vectorize(Builder& builder, const Target& target, std::uint32_t width, const Values& vectors,
                  const LaneBody& body) {
   Module& module = builder.module();
   std::vector<TypeId> params{u32_type};
@@ -315,7 +319,7 @@ Values vectorize(Builder& builder, std::uint32_t width, const Values& vectors,
     if (!builder.terminated()) builder.exit(scope.label, std::move(results));
   }));
   const Inst canonical = canonicalize(module, scope);
-  return Vectorizer(builder, canonical, width).run(canonical, vectors);
+  return Vectorizer(builder, target, canonical, width).run(canonical, vectors);
 }
 
 }  // namespace wavekiln::simd

@@ -1,14 +1,11 @@
-// Loads, stores and atomics of a vector of threads, each in the cheapest form that its address
-// allows. A lane that is off never faults, and changes nothing that another core could see.
-//
-// A thread variable holds all the lanes interleaved: the scalar at byte n for one thread becomes a
-// vector at byte n * width. An index that is the same in all lanes then gives a plain vector
-// access.
+// Loads and stores of a vector of threads, each in the cheapest form that its address allows. A lane
+// that is off never faults, and changes nothing that another core could see.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
-#include "simd/lanes.h"
-#include "simd/target.h"
+#include "simd/address.h"
+#include "simd/places.h"
 #include "simd/vector_ops.h"
 #include "support/format.h"
 
@@ -17,332 +14,296 @@ namespace {
 
 using namespace ir;
 
-/// Up to this many scalars from lane to lane, it pays to load them all and keep some.
-constexpr std::uint32_t longest_shuffled_step = 4;
+/// Up to this many scalars for each that is stored, it pays to write the others back unchanged.
+constexpr std::uint32_t sparsest_run = 2;
 constexpr std::uint64_t largest_thread_variable = 1 << 20;
 
-/// Where the lanes point: at root + base + stride * lane + the sum of the terms, in bytes.
-struct Address {
-  struct Term {
-    ValueId index;  ///< Of the thread's code.
-    std::uint64_t scale;
-  };
+/// The scalars that each lane moves in one piece: `count` of `type`, `bytes` on from its pointer.
+struct Piece {
+  std::int64_t bytes;
+  DType type;
+  std::uint32_t count;
 
-  ValueId root = no_value;
-  ValueId base = no_value;
-  std::uint64_t stride = 0;
-  std::vector<Term> terms;
-
-  [[nodiscard]] bool linear() const { return terms.empty(); }
-  [[nodiscard]] bool uniform() const { return linear() && stride == 0; }
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(size_of(type)); }
+  [[nodiscard]] std::int64_t at(std::uint32_t index) const { return bytes + index * size(); }
 };
 
-/// Whether `pointer` leads into a variable of the vectorised code itself.
-bool is_interleaved(const Lanes& lanes, ValueId pointer) {
-  const Inst* step = lanes.definition(pointer);
-  return step != nullptr && (step->op == Op::variable || is_interleaved(lanes, step->operands[0]));
-}
+DType bits_type(DType narrow) { return size_of(narrow) == 1 ? DType::u8 : DType::u16; }
 
 class Access {
  public:
   Access(Lanes& lanes, ValueId pointer, const Mask& mask)
       : lanes_(lanes),
         builder_(lanes.builder),
+        width_(lanes.width),
         mask_(mask),
-        space_(builder_.type(pointer).space),
-        scalar_(builder_.types()[builder_.type(pointer).element].scalar),
-        size_(static_cast<std::uint32_t>(size_of(scalar_))),
-        spread_(is_interleaved(lanes, pointer) ? lanes.width : 1),
-        address_(trace(pointer)) {}
+        address_(lanes, pointer),
+        offsets_(address_.offsets(mask)),
+        size_(static_cast<std::uint32_t>(size_of(address_.scalar))) {}
 
   /// Gives `count` neighbouring scalars for each lane, each as it is held.
   Values load(std::uint32_t count, bool varying) {
-    Values parts(count);
-    const std::uint32_t width = lanes_.width;
-    if (count > 1 && packed(count)) {
-      const ValueId all = load_run(0, width * count, repeated_mask(count));
-      for (std::uint32_t i = 0; i < count; ++i) {
-        parts[i] = shuffle(builder_, all, all, width, [&](auto lane) { return lane * count + i; });
+    Values parts;
+    while (parts.size() < count) {
+      const Piece piece = next_piece(parts.size(), count);
+      if (address_.uniform()) {
+        const ValueId part = builder_.load(address_.first(piece.bytes, piece.type));
+        parts.push_back(varying ? broadcast(builder_, part, width_) : part);
+      } else {
+        for (const ValueId vector : load(piece)) unpack(vector, parts);
       }
-      return parts;
-    }
-    for (std::uint32_t i = 0; i < count; ++i) {
-      if (!address_.uniform()) {
-        parts[i] = load_lanes(i * spread_);
-        continue;
-      }
-      parts[i] = builder_.load(pointer_to(i, 1));
-      if (varying) parts[i] = broadcast(builder_, parts[i], width);
     }
     return parts;
   }
 
   /// Takes neighbouring scalars of the thread's code.
   void store(const Values& parts) {
-    const auto count = static_cast<std::uint32_t>(parts.size());
-    if (std::has_single_bit(count) && packed(count)) {
-      store_run(0, interleave(parts), repeated_mask(count));
-      return;
+    for (std::size_t done = 0; done < parts.size();) {
+      const Piece piece = next_piece(done, parts.size());
+      if (address_.uniform()) {
+        const ValueId value = parts[done++];
+        builder_.store(address_.first(piece.bytes, piece.type),
+                       lanes_.shape(value).uniform() ? lanes_.held(value)
+                                                     : lanes_.first_on(lanes_.vector(value), mask_));
+        continue;
+      }
+      const std::size_t in_each = size_of(piece.type) / size_;
+      Values vectors(piece.count);
+      for (ValueId& vector : vectors) {
+        vector = pack(std::span(parts).subspan(done, in_each));
+        done += in_each;
+      }
+      store(piece, vectors);
     }
-    for (std::uint32_t i = 0; i < count; ++i) store_lanes(i * spread_, parts[i]);
-  }
-
-  ValueId atomic(const Inst& inst) {
-    const bool combines = inst.op == Op::atomic && inst.immediate<Combine>(0) != Combine::exchange;
-    if (!combines || !address_.uniform()) return atomic_by_lane(inst);
-    // One update for all the lanes, each of which sees those before it as done.
-    const auto combine = inst.immediate<Combine>(0);
-    const ValueId all = lanes_.contributions(inst.operands[1], combine, mask_);
-    const ValueId old = update(inst, {pointer_to(0, 1), reduce(builder_, combine, all)});
-    return builder_.op(op_for(combine), {broadcast(builder_, old, lanes_.width),
-                                         scan(builder_, combine, all, true)});
   }
 
  private:
-  [[nodiscard]] ValueId bytes(std::uint64_t count) const {
-    return builder_.constant_bits(i64_type, count);
-  }
+  using Places = std::vector<Place>;
 
-  [[nodiscard]] Address trace(ValueId pointer) const {
-    const Inst* step = lanes_.definition(pointer);
-    if (step == nullptr || step->op == Op::variable) {
-      return {lanes_.held(pointer), bytes(0), spread_ > 1 ? size_ : 0};
+  /// Whether the lanes are `step` bytes apart, in order.
+  [[nodiscard]] bool are_spaced(std::int64_t step) const {
+    for (std::uint32_t i = 0; offsets_ && i < width_; ++i) {
+      if ((*offsets_)[i] != i * step) return false;
     }
-    Address address = trace(step->operands[0]);
-    const Type& whole = builder_.types()[builder_.type(step->operands[0]).element];
-    if (step->op == Op::member) {
-      const std::uint64_t at = whole.members[step->immediate(0)].offset;
-      address.base = builder_.add(address.base, bytes(at * spread_));
-      return address;
+    return offsets_.has_value();
+  }
+
+  /// Narrow scalars move as words, which processors gather and shuffle much better.
+  [[nodiscard]] Piece next_piece(std::size_t done, std::size_t count) const {
+    const auto bytes = static_cast<std::int64_t>(done * size_ * (address_.interleaved ? width_ : 1));
+    const DType type = address_.scalar;
+    if (address_.uniform() || address_.interleaved || type == DType::boolean || are_spaced(size_)) {
+      return {bytes, type, 1};
     }
-    // The index of a lane that is on lies from 0 to 2^31. With a small stride that is not negative,
-    // lane 0's is then no wrapped number either, so the base may be widened on its own.
-    const ValueId index = step->operands[1];
-    const Shape shape = lanes_.shape(index);
-    const std::uint64_t scale = std::uint64_t{whole.stride} * spread_;
-    if (shape.varying || shape.stride < 0 || shape.stride > UINT16_MAX) {
-      address.terms.push_back({index, scale});
-    } else {
-      address.base = builder_.add(address.base, byte_offset(builder_, lanes_.held(index), scale));
-      address.stride += static_cast<std::uint64_t>(shape.stride) * scale;
+    const auto left = static_cast<std::uint32_t>(count - done);
+    const std::uint32_t taken = std::min(std::bit_floor(left), block_bytes / size_);
+    if (size_ < 4 && taken * size_ >= 4) return {bytes, DType::u32, taken * size_ / 4};
+    return {bytes, type, taken};
+  }
+
+  void unpack(ValueId vector, Values& parts) {
+    if (builder_.type(vector).scalar == address_.scalar) return parts.push_back(vector);
+    for (std::int64_t byte = 0; byte < 4; byte += size_) {
+      const ValueId bits = builder_.with_constant(Op::shift_right, vector, 8 * byte);
+      parts.push_back(
+          builder_.bitcast(builder_.convert(bits, bits_type(address_.scalar)), address_.scalar));
     }
-    return address;
   }
 
-  /// Whether each lane's `count` scalars follow directly on those of the lane before.
-  [[nodiscard]] bool packed(std::uint32_t count) const {
-    return address_.linear() && address_.stride == std::uint64_t{size_} * count &&
-           (count == 1 || spread_ == 1);
+  ValueId pack(std::span<const ValueId> parts) {
+    if (parts.size() == 1) return lanes_.vector(parts[0]);
+    ValueId word = builder_.constant_bits(lanes_.vector_type(DType::u32), 0);
+    std::int64_t byte = 0;
+    for (const ValueId part : parts) {
+      const ValueId bits = builder_.bitcast(lanes_.vector(part), bits_type(address_.scalar));
+      word = builder_.bit_or(
+          word, builder_.with_constant(Op::shift_left, builder_.convert(bits, DType::u32), 8 * byte));
+      byte += size_;
+    }
+    return word;
   }
 
-  /// A pointer to `count` scalars, `first` scalars on from lane 0's.
-  [[nodiscard]] ValueId pointer_to(std::uint32_t first, std::uint32_t count) const {
-    return offset(builder_, address_.root,
-                  builder_.add(address_.base, bytes(std::uint64_t{first} * size_)),
-                  builder_.types().vector(scalar_, count));
+  /// Whether so many bytes from lane 0's place on may be touched, whichever lanes are on.
+  [[nodiscard]] bool may_touch(std::int64_t bytes) const {
+    return address_.interleaved || (address_.core_owns_memory && bytes <= shared_margin);
   }
 
-  [[nodiscard]] bool core_owns_memory() const { return spread_ > 1 || space_ == Space::shared; }
-
-  /// Whether a run of scalars may be touched as a whole, whichever lanes are on.
-  [[nodiscard]] bool may_touch(std::uint32_t count) const {
-    return mask_.full() || (core_owns_memory() && count * size_ <= shared_margin);
+  [[nodiscard]] Places places_at(const Piece& piece, const Offsets& offsets) const {
+    const ValueId origin = address_.first(piece.bytes, piece.type);
+    Places places;
+    for (const std::int64_t bytes : offsets) places.push_back({origin, bytes});
+    return places;
   }
 
-  [[nodiscard]] ValueId repeated_mask(std::uint32_t count) const {
-    if (mask_.full() || count == 1) return mask_.lanes;
-    return shuffle(builder_, mask_.lanes, mask_.lanes, lanes_.width * count,
-                   [&](auto i) { return i / count; });
+  /// The first lane of each segment is at its distance, and the others `steps` from that.
+  [[nodiscard]] Places places_at(const Piece& piece, const Address::Distances& distances,
+                                 const Offsets& steps) const {
+    const ValueId start = address_.start(piece.bytes, piece.type);
+    Places places;
+    while (places.size() < width_) {
+      const ValueId index =
+          builder_.extract(distances.indices, static_cast<std::uint32_t>(places.size()));
+      const ValueId origin = offset(builder_, start, byte_offset(builder_, index, distances.scale),
+                                    scalar_type(piece.type));
+      for (const std::int64_t step : steps) {
+        places.push_back({origin, step * static_cast<std::int64_t>(distances.scale)});
+      }
+    }
+    return places;
   }
 
-  ValueId load_run(std::uint32_t first, std::uint32_t count, ValueId mask) {
-    const ValueId pointer = pointer_to(first, count);
-    if (may_touch(count)) return builder_.load(pointer);
-    return builder_.emit(Op::masked_load, builder_.type(pointer).element, {pointer, mask});
+  /// Lanes that are off do what the first that is on does, which needs no branch for each lane.
+  [[nodiscard]] ValueId like_first_on(ValueId vector) const {
+    if (mask_.full()) return vector;
+    return lanes_.blend(mask_, vector, broadcast(builder_, lanes_.first_on(vector, mask_), width_));
   }
 
-  void store_run(std::uint32_t first, ValueId value, ValueId mask) {
-    const std::uint32_t count = builder_.type(value).count;
-    const ValueId pointer = pointer_to(first, count);
-    if (mask_.full()) {
+  /// Runs `at_places` if all lanes are on and lie as they were proved or are likely to, and else
+  /// `scattered`. Finding that out costs far less than going lane by lane.
+  Values try_places(const Piece& piece, const std::function<Values(const Places&)>& at_places,
+                    const std::function<Values(bool is_rare)>& scattered) {
+    if (!mask_.full() && !mask_.may_be_full) return scattered(false);
+    if (const std::optional<Offsets> offsets = address_.offsets({})) {
+      const auto all_on = [&] { return at_places(places_at(piece, *offsets)); };
+      if (mask_.full()) return all_on();
+      return builder_.if_else(all_lanes_on(builder_, mask_.lanes), all_on,
+                              [&] { return scattered(true); });
+    }
+    const std::optional<Offsets> steps = address_.likely_steps();
+    if (!steps) return scattered(false);
+    const Address::Distances distances = address_.distances();
+    const auto length = static_cast<std::uint32_t>(steps->size());
+    Offsets repeated(width_);
+    for (std::uint32_t i = 0; i < width_; ++i) repeated[i] = (*steps)[i % length];
+    const ValueId indices = distances.indices;
+    const ValueId expected = builder_.add(
+        shuffle(builder_, indices, indices, width_, [&](auto i) { return i / length * length; }),
+        constant_vector(builder_, builder_.type(indices).scalar, repeated));
+    const ValueId as_expected =
+        builder_.bit_and(builder_.equal(indices, expected), lanes_.vector(mask_));
+    return builder_.if_else(
+        all_lanes_on(builder_, as_expected),
+        [&] { return at_places(places_at(piece, distances, *steps)); },
+        [&] { return scattered(true); });
+  }
+
+  Values load(const Piece& piece) {
+    const auto read = [&](const Places& places) {
+      return read_places(builder_, lanes_.target, places, piece.type, piece.count);
+    };
+    const bool touchable =
+        offsets_ && may_touch(std::ranges::max(*offsets_) + piece.count * piece.size());
+    if (piece.count == 1 && are_spaced(piece.size()) && (mask_.full() || touchable)) {
+      return {builder_.load(address_.first(piece.bytes, piece.type, width_))};
+    }
+    if (offsets_ && (mask_.full() || touchable)) return read(places_at(piece, *offsets_));
+    if (are_spaced(piece.count * piece.size())) return load_masked(piece);
+    return try_places(piece, read, [&](bool is_rare) {
+      Address::Distances distances = address_.distances();
+      distances.indices = like_first_on(distances.indices);
+      // Rows are faster, but take much longer to compile.
+      if (piece.count > 1 && !is_rare) return read(places_at(piece, distances, {0}));
+      Values vectors;
+      for (std::uint32_t i = 0; i < piece.count; ++i) {
+        vectors.push_back(builder_.emit(Op::gather, lanes_.vector_type(piece.type),
+                                        {address_.start(piece.at(i), piece.type), distances.indices},
+                                        {distances.scale}));
+      }
+      return vectors;
+    });
+  }
+
+  /// Each lane's scalars follow directly on those of the lane before.
+  Values load_masked(const Piece& piece) {
+    const std::uint32_t count = piece.count;
+    const ValueId pointer = address_.first(piece.bytes, piece.type, width_ * count);
+    const ValueId mask = shuffle(builder_, mask_.lanes, mask_.lanes, width_ * count,
+                                 [&](auto i) { return i / count; });
+    const ValueId all =
+        builder_.emit(Op::masked_load, builder_.type(pointer).element, {pointer, mask});
+    Values vectors;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      vectors.push_back(shuffle(builder_, all, all, width_, [&](auto j) { return j * count + i; }));
+    }
+    return vectors;
+  }
+
+  void store(const Piece& piece, const Values& vectors) {
+    if (store_as_run(piece, vectors)) return;
+    const auto write = [&](const Places& places) {
+      write_places(builder_, places, vectors);
+      return Values{};
+    };
+    try_places(piece, write, [&](bool is_rare) {
+      Address::Distances distances = address_.distances();
+      if (piece.count > 1 && !is_rare) {
+        distances.indices = like_first_on(distances.indices);
+        Values filled;
+        for (const ValueId vector : vectors) filled.push_back(like_first_on(vector));
+        write_places(builder_, places_at(piece, distances, {0}), filled);
+        return Values{};
+      }
+      for (std::uint32_t i = 0; i < piece.count; ++i) {
+        const ValueId start = address_.start(piece.at(i), piece.type);
+        builder_.emit_void(Op::scatter, {start, distances.indices, vectors[i], lanes_.vector(mask_)},
+                           {distances.scale});
+      }
+      return Values{};
+    });
+  }
+
+  /// For each scalar from lane 0's on, which element of the vectors laid end to end goes there, or
+  /// `gap`. Empty unless the lanes have places of their own in a short run.
+  [[nodiscard]] std::vector<std::uint32_t> run_sources(const Piece& piece, std::uint32_t gap) const {
+    if (!offsets_ || std::ranges::min(*offsets_) < 0) return {};
+    const auto reach = static_cast<std::uint64_t>(std::ranges::max(*offsets_) / piece.size());
+    if (reach + piece.count > std::uint64_t{sparsest_run} * width_ * piece.count) return {};
+    std::vector<std::uint32_t> sources(std::bit_ceil(reach + piece.count), gap);
+    for (std::uint32_t lane = 0; lane < width_; ++lane) {
+      const auto first = static_cast<std::size_t>((*offsets_)[lane] / piece.size());
+      if ((*offsets_)[lane] % piece.size() != 0) return {};
+      for (std::uint32_t i = 0; i < piece.count; ++i) {
+        if (std::exchange(sources[first + i], i * width_ + lane) != gap) return {};
+      }
+    }
+    return sources;
+  }
+
+  bool store_as_run(const Piece& piece, const Values& vectors) {
+    const std::uint32_t gap = width_ * piece.count;
+    const std::vector<std::uint32_t> sources = run_sources(piece, gap);
+    const auto length = static_cast<std::uint32_t>(sources.size());
+    // Another variable's bytes would not survive being read as booleans.
+    const bool blends = may_touch(length * piece.size()) && piece.type != DType::boolean;
+    const bool dense = length == gap;
+    if (sources.empty() || (!dense && !blends)) return false;
+
+    const ValueId pointer = address_.first(piece.bytes, piece.type, length);
+    const ValueId all = concatenate(builder_, vectors);
+    const ValueId value = shuffle(builder_, all, all, length, [&](auto i) { return sources[i]; });
+    if (dense && mask_.full()) {
       builder_.store(pointer, value);
-    } else if (may_touch(count) && scalar_ != DType::boolean) {
-      // Much faster than a masked store on many processors. Another variable's bytes would not
-      // survive being read as booleans.
+      return true;
+    }
+    const ValueId none = builder_.constant_bits(lanes_.vector_type(DType::boolean), 0);
+    const ValueId mask = shuffle(builder_, lanes_.vector(mask_), none, length, [&](auto i) {
+      return sources[i] == gap ? width_ : sources[i] % width_;
+    });
+    if (blends) {  // Much faster than a masked store on many processors.
       builder_.store(pointer, builder_.select(mask, value, builder_.load(pointer)));
     } else {
       builder_.emit_void(Op::masked_store, {pointer, value, mask});
     }
-  }
-
-  /// The first scalar of every lane, then the second, become each lane's scalars side by side.
-  ValueId interleave(const Values& parts) {
-    if (parts.size() == 1) return lanes_.vector(parts[0]);
-    std::array<Values, 2> alternate;
-    for (std::size_t i = 0; i < parts.size(); ++i) alternate[i % 2].push_back(parts[i]);
-    const ValueId even = interleave(alternate[0]);
-    const ValueId odd = interleave(alternate[1]);
-    const std::uint32_t count = builder_.type(even).count;
-    return shuffle(builder_, even, odd, 2 * count, [&](auto i) { return i / 2 + i % 2 * count; });
-  }
-
-  /// Each lane's distance from the base, as signed indices and the bytes of one step.
-  [[nodiscard]] Address::Term distances() const {
-    if (address_.terms.size() == 1 && address_.stride == 0) {
-      const ValueId index = lanes_.vector(address_.terms[0].index);
-      const bool wide = size_of(builder_.type(index).scalar) == 8;
-      return {builder_.convert(index, wide ? DType::i64 : DType::i32), address_.terms[0].scale};
-    }
-    if (address_.linear()) {
-      return {lane_numbers(builder_, DType::i32, lanes_.width), address_.stride};
-    }
-    ValueId sum =
-        byte_offset(builder_, lane_numbers(builder_, DType::i64, lanes_.width), address_.stride);
-    for (const auto& [index, scale] : address_.terms) {
-      sum = builder_.add(sum, byte_offset(builder_, lanes_.vector(index), scale));
-    }
-    return {sum, 1};
-  }
-
-  ValueId load_lanes(std::uint32_t first) {
-    const std::uint32_t width = lanes_.width;
-    if (packed(1)) return load_run(first, width, mask_.lanes);
-    const std::uint64_t step = address_.stride / size_;
-    if (address_.linear() && address_.stride % size_ == 0 && step <= longest_shuffled_step &&
-        may_touch(width * longest_shuffled_step)) {
-      return load_spaced(first, static_cast<std::uint32_t>(step));
-    }
-    Address::Term distance = distances();
-    // Lanes that are off read what the first that is on reads, which needs no branch for each lane.
-    if (!mask_.full()) {
-      const ValueId safe = broadcast(builder_, lanes_.first_on(distance.index, mask_), width);
-      distance.index = lanes_.blend(mask_, distance.index, safe);
-    }
-    return try_as_run(
-        first, distance, [&](ValueId run) { return Values{builder_.load(run)}; },
-        [&](ValueId start) {
-          return Values{builder_.emit(Op::gather, lanes_.vector_type(scalar_),
-                                      {start, distance.index}, {distance.scale})};
-        })[0];
-  }
-
-  /// Indices that are clamped, wrapped or looked up are often consecutive all the same, and finding
-  /// that out costs far less than going lane by lane.
-  Values try_as_run(std::uint32_t first, const Address::Term& distance,
-                    const std::function<Values(ValueId run)>& as_run,
-                    const std::function<Values(ValueId start)>& by_lane) {
-    const ValueId start = pointer_to(first, 1);
-    if (!mask_.full() || address_.linear() || distance.scale != size_) return by_lane(start);
-    const ValueId lowest = builder_.extract(distance.index, 0);
-    const ValueId numbers = lane_numbers(builder_, builder_.type(lowest).scalar, lanes_.width);
-    const ValueId expected = builder_.add(broadcast(builder_, lowest, lanes_.width), numbers);
-    const auto whole = [&] {
-      return as_run(offset(builder_, start, byte_offset(builder_, lowest, size_),
-                           lanes_.vector_type(scalar_)));
-    };
-    return builder_.if_else(all_lanes_on(builder_, builder_.equal(distance.index, expected)), whole,
-                            [&] { return by_lane(start); });
-  }
-
-  /// Two runs that reach from the first lane's scalar to the last's, and no further.
-  ValueId load_spaced(std::uint32_t first, std::uint32_t step) {
-    const std::uint32_t width = lanes_.width;
-    const std::uint32_t run = std::bit_ceil(width * step) / 2;
-    const std::uint32_t second = (width - 1) * step + 1 - run;
-    const ValueId low = builder_.load(pointer_to(first, run));
-    const ValueId high = builder_.load(pointer_to(first + second, run));
-    return shuffle(builder_, low, high, width, [&](std::uint32_t lane) {
-      return lane * step < run ? lane * step : lane * step - second + run;
-    });
-  }
-
-  void store_lanes(std::uint32_t first, ValueId value) {
-    if (address_.uniform()) {
-      builder_.store(pointer_to(first, 1), lanes_.shape(value).uniform()
-                                               ? lanes_.held(value)
-                                               : lanes_.first_on(lanes_.vector(value), mask_));
-    } else if (packed(1)) {
-      store_run(first, lanes_.vector(value), mask_.lanes);
-    } else {
-      scatter(first, lanes_.vector(value));
-    }
-  }
-
-  void scatter(std::uint32_t first, ValueId vector) {
-    const Address::Term distance = distances();
-    const auto as_run = [&](ValueId run) {
-      builder_.store(run, vector);
-      return Values{};
-    };
-    try_as_run(first, distance, as_run, [&](ValueId start) {
-      builder_.emit_void(Op::scatter, {start, distance.index, vector, lanes_.vector(mask_)},
-                         {distance.scale});
-      return Values{};
-    });
-  }
-
-  /// One scalar atomic, with `inst`'s kind of operands. Gives the old value.
-  ValueId update(const Inst& inst, Values operands) {
-    if (!core_owns_memory()) {
-      return builder_.emit(inst.op, scalar_type(scalar_), std::move(operands), inst.immediates);
-    }
-    const ValueId old = builder_.load(operands[0]);
-    ValueId updated = operands[1];
-    if (inst.op == Op::compare_exchange) {
-      updated = builder_.select(builder_.equal(old, operands[1]), operands[2], old);
-    } else if (inst.immediate<Combine>(0) != Combine::exchange) {
-      updated = builder_.op(op_for(inst.immediate<Combine>(0)), {old, updated});
-    }
-    builder_.store(operands[0], updated);
-    return old;
-  }
-
-  ValueId atomic_by_lane(const Inst& inst) {
-    const Address::Term distance = distances();
-    Values vectors;
-    for (std::size_t i = 1; i < inst.operands.size(); ++i) {
-      vectors.push_back(lanes_.vector(inst.operands[i]));
-    }
-    const ValueId start = pointer_to(0, 1);
-    const auto update_lane = [&](ValueId lane, ValueId olds) {
-      const ValueId index = extract_lane(builder_, distance.index, lane);
-      Values operands{offset(builder_, start, byte_offset(builder_, index, distance.scale),
-                             scalar_type(scalar_))};
-      for (const ValueId vector : vectors) operands.push_back(extract_lane(builder_, vector, lane));
-      return builder_.emit(Op::insert_lane, builder_.type_id(olds),
-                           {olds, lane, update(inst, std::move(operands))});
-    };
-    ValueId olds = builder_.constant_bits(lanes_.vector_type(scalar_), 0);
-    if (!mask_.full()) return for_each_lane_on(olds, update_lane);
-    for (std::uint32_t i = 0; i < lanes_.width; ++i) olds = update_lane(builder_.u32(i), olds);
-    return olds;
-  }
-
-  /// A loop that carries one value through `body(lane, value)`.
-  ValueId for_each_lane_on(ValueId initial, const std::function<ValueId(ValueId, ValueId)>& body) {
-    const Label loop = builder_.module().new_label();
-    const Values operands{mask_bits(builder_, mask_.lanes), initial};
-    std::vector<Region> regions;
-    regions.push_back(builder_.region(builder_.types_of(operands), [&](const Values& carried) {
-      const ValueId value = body(lowest_bit(builder_, carried[0]), carried[1]);
-      const ValueId rest =
-          builder_.bit_and(carried[0], builder_.with_constant(Op::subtract, carried[0], 1));
-      builder_.if_then(builder_.with_constant(Op::equal, rest, 0),
-                       [&] { builder_.exit(loop, {value}); });
-      builder_.next(loop, {rest, value});
-    }));
-    return builder_.construct(Op::loop, loop, operands, builder_.types_of({initial}),
-                              std::move(regions))[0];
+    return true;
   }
 
   Lanes& lanes_;
   Builder& builder_;
+  std::uint32_t width_;
   Mask mask_;
-  Space space_;
-  DType scalar_;
-  std::uint32_t size_;
-  std::uint32_t spread_;  ///< By how much interleaving stretches one thread's distances.
   Address address_;
+  std::optional<Offsets> offsets_;
+  std::uint32_t size_;
 };
 
 ValueId declare_interleaved(const Lanes& lanes, const Inst& inst) {
@@ -371,12 +332,10 @@ void vectorize_memory(Lanes& lanes, const Inst& inst, const Mask& mask) {
     lanes.parts(result) =
         access.load(lanes.builder.type(result).width(), lanes.shape(result).varying);
     lanes.bind(result, lanes.parts(result)[0]);
-  } else if (inst.op == Op::store) {
+  } else {
     const ValueId value = inst.operands[1];
     const bool composed = lanes.builder.type(value).kind == TypeKind::vector;
     access.store(composed ? lanes.definition(value)->operands : Values{value});
-  } else {
-    lanes.bind(inst.result(), access.atomic(inst));
   }
 }
 

@@ -1,6 +1,8 @@
 // The forms of memory access and control flow that thread-level code turns into.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "simd/lower.h"
@@ -72,8 +74,48 @@ TEST(LowerThreads, AnIndexThatMayChangeWithinAVectorIsGathered) {
 
 TEST(LowerThreads, ASmallStrideIsLoadsAndAShuffle) {
   const ir::Module module = copy_from("%20 = add %4, %4 : u32");
-  EXPECT_EQ(loads(module), (std::vector{16U, 16U}));
+  EXPECT_EQ(loads(module), (std::vector{8U, 8U, 8U, 8U}));
   EXPECT_EQ(count(module, Op::gather), 0);
+}
+
+TEST(LowerThreads, LanesThatShareElementsLoadThemOnce) {
+  const ir::Module module = copy_from("%10 = constant [4] : u32\n %20 = divide %4, %10 : u32");
+  EXPECT_EQ(loads(module), (std::vector{2U, 2U}));
+}
+
+TEST(LowerThreads, AClampedIndexIsTestedBeforeItIsGathered) {
+  const ir::Module module = copy_from("%20 = min %4, %3 : u32");
+  EXPECT_EQ(loads(module), (std::vector{8U, 8U}));
+  EXPECT_EQ(count(module, Op::gather), 1);
+}
+
+/// Defines %20 and %21, the input's elements 2i and 2i + 1 for an i that is looked up.
+std::string pair_of_loads(std::string_view between) {
+  return text(R"(
+    %10 = element %1, %4 : ptr<global, u32>
+    %11 = load %10 : u32
+    %12 = add %11, %11 : u32
+    %13 = element %1, %12 : ptr<global, u32>
+    %20 = load %13 : u32
+    %14 = element %2, %4 : ptr<global, u32>
+    {}
+    %15 = constant [1] : u32
+    %16 = add %12, %15 : u32
+    %17 = element %1, %16 : ptr<global, u32>
+    %21 = load %17 : u32
+    %22 = add %20, %21 : u32
+    store %14, %22)",
+              between);
+}
+
+TEST(LowerThreads, AThreadsNeighbouringLoadsAreOne) {
+  const ir::Module module = lowered(pair_of_loads(""));
+  EXPECT_EQ(std::ranges::count(loads(module), 2U), 16);
+  EXPECT_EQ(count(module, Op::gather), 0);
+}
+
+TEST(LowerThreads, ALoadDoesNotPassAStoreThatMayChangeIt) {
+  EXPECT_EQ(count(lowered(pair_of_loads("store %14, %3")), Op::gather), 2);
 }
 
 TEST(LowerThreads, AVectorStaysWithinARowOfTheWorkgroup) {

@@ -64,7 +64,7 @@ Values TileLoops::walk(const Tile& tile, const Line& line, ValueId length, std::
   const auto stretch = [&](ValueId begin, ValueId end, const Values& initial, bool checked) {
     return builder.for_loop(
         begin, end, builder.u32(1), initial, [&](ValueId vector, const Values& now) {
-          return vectorize(builder, width, now, [&](ValueId lane, const Values& own) {
+          return vectorize(builder, target, width, now, [&](ValueId lane, const Values& own) {
             const ValueId position =
                 builder.add(builder.with_constant(Op::multiply, vector, width), lane);
             const auto work = [&] {

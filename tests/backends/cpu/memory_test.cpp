@@ -82,6 +82,28 @@ TEST(CpuMemory, TheLastMemberOfEachStructureIsReadWithoutOverrun) {
   }
 }
 
+TEST(CpuMemory, QuotientsAreExactAtTheEdgesOfTheType) {
+  for (const char* type : {"u32", "i32"}) {
+    expect_as_interpreted("u32", 4,
+                          text(R"(
+      %10 = constant [5] : u32
+      %11 = not %3 : u32
+      %12 = bit_reverse %11 : u32
+      %13 = remainder %3, %10 : u32
+      %14 = subtract %10, %3 : u32
+      %15 = shift_right %14, %13 : u32
+      %16 = bitcast %12 : {0}
+      %17 = bitcast %15 : {0}
+      %18 = divide %16, %17 : {0}
+      %19 = remainder %16, %17 : {0}
+      %20 = xor %18, %19 : {0}
+      %21 = bitcast %20 : u32
+      %22 = element %2, %3 : ptr<global, u32>
+      store %22, %21)",
+                               type));
+  }
+}
+
 TEST(CpuMemory, IndicesMayRunBackwards) {
   expect_as_interpreted("u32", 4, R"(
     %10 = constant [74] : u32

@@ -1,0 +1,28 @@
+// Moves each lane's scalars with plain loads, stores and shuffles, which cost far less than gathers
+// and scatters wherever lanes lie near each other or have several scalars side by side.
+#pragma once
+
+#include "ir/builder.h"
+#include "simd/target.h"
+
+namespace wavekiln::simd {
+
+/// A pointer and so many bytes more. All that lies between two places of one origin can be read.
+struct Place {
+  ir::ValueId origin = ir::no_value;
+  std::int64_t offset = 0;
+  auto operator<=>(const Place&) const = default;
+};
+
+/// Processors shuffle fastest within blocks of so many bytes. It is also the most that one lane
+/// moves at once.
+inline constexpr std::uint32_t block_bytes = 16;
+
+// There is a place for each lane, and a vector for each of the neighbouring scalars that start
+// there. Those are a power of two, and fill at most a block.
+
+ir::Values read_places(ir::Builder& builder, const Target& target, std::span<const Place> places,
+                       DType type, std::uint32_t count);
+void write_places(ir::Builder& builder, std::span<const Place> places, const ir::Values& vectors);
+
+}  // namespace wavekiln::simd
