@@ -88,8 +88,8 @@ class Rehearsal {
     const bool loops = inst.op == Op::loop || inst.op == Op::for_;
     // An inner loop whose bounds are known on this trip will be unrolled in the next round.
     Rehearsal inner(module_, inst, constants_);
-    const bool unrolls = loops && !has_loop_ && inner.run(array_limit.trips);
-    const std::size_t unrolled_size = size_ + inner.size_;
+    const auto trips = loops && !has_loop_ ? inner.run(array_limit.trips) : std::nullopt;
+    const std::size_t size_before = size_;
     has_loop_ |= loops;
     const auto selector =
         loops || inst.op == Op::scope ? std::nullopt : constants_.get(inst.operands[0]);
@@ -102,8 +102,8 @@ class Rehearsal {
         visit(region);
       }
     }
-    if (unrolls) {
-      size_ = unrolled_size;
+    if (trips) {
+      size_ = size_before + inner.size_ + trips->size();
       has_loop_ = false;
       indexes_array_ |= inner.indexes_array_;
     }

@@ -94,14 +94,15 @@ Address::Distances Address::distances() const {
   }
   // A variable is small, so its distances fit 32 bits, which makes a gather half as long.
   const DType type = core_owns_memory ? DType::i32 : DType::i64;
-  ValueId sum = builder_.with_constant(Op::multiply, lane_numbers(builder_, type, lanes_.width),
-                                       static_cast<std::int64_t>(interleaved ? size_of(scalar) : 0));
+  ValueId sum =
+      builder_.with_constant(Op::multiply, lane_numbers(builder_, type, lanes_.width),
+                             static_cast<std::int64_t>(interleaved ? size_of(scalar) : 0));
   for (const auto& [index, scale] : terms_) {
     const ValueId indices = lanes_.vector(index);
-    sum = builder_.add(sum, core_owns_memory
-                                ? builder_.with_constant(Op::multiply, builder_.convert(indices, type),
-                                                         static_cast<std::int64_t>(scale))
-                                : byte_offset(builder_, indices, scale));
+    sum = builder_.add(sum, core_owns_memory ? builder_.with_constant(
+                                                   Op::multiply, builder_.convert(indices, type),
+                                                   static_cast<std::int64_t>(scale))
+                                             : byte_offset(builder_, indices, scale));
   }
   return {sum, 1};
 }

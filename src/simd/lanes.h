@@ -20,7 +20,8 @@ struct Mask {
 class Lanes {
  public:
   /// `construct` is canonical, and must outlive this.
-  Lanes(ir::Builder& output, const Target& processor, const ir::Inst& construct, std::uint32_t lane_count);
+  Lanes(ir::Builder& output, const Target& processor, const ir::Inst& construct,
+        std::uint32_t lane_count);
 
   ir::Builder& builder;
   const Target& target;

@@ -68,10 +68,10 @@ std::uint32_t choose_width(const Module& module, const Target& target) {
   Profile profile;
   profile.add(module.body, 1);
   if (profile.has_subgroups) return target.lanes();
-  if (getenv("W")) return atoi(getenv("W"));
   // Two registers for each value hide latency, and halve the cost of masks and branches. Long code
   // would only spill them, and take twice as long to compile.
-  const bool doubled = profile.size <= longest_doubled && profile.most_carried <= target.registers / 3;
+  const bool doubled =
+      profile.size <= longest_doubled && profile.most_carried <= target.registers / 3;
   const std::uint32_t widest = (doubled ? 2 : 1) * target.lanes();
   const std::uint32_t needed = std::max(std::bit_ceil(module.group_threads()), narrowest);
   if (profile.weight >= least_work_per_access * profile.access_weight) {

@@ -1,5 +1,6 @@
 // One walk collects, in each stretch of straight code, the accesses whose indices differ only by
-// constants. A second makes each chain of neighbours one load at its first, or one store at its last.
+// constants. A second makes each chain of neighbours one load at its first, or one store at its
+// last.
 #include "simd/merge_accesses.h"
 
 #include <algorithm>
@@ -101,7 +102,8 @@ class Merger {
     } else if (inst.op == Op::multiply || inst.op == Op::shift_left) {
       const Sum by = sum_of(inst.operands[1]);
       if (!by.terms.empty()) return;
-      sum.add(sum_of(inst.operands[0]), inst.op == Op::multiply ? by.constant : 1U << by.constant % 32);
+      sum.add(sum_of(inst.operands[0]),
+              inst.op == Op::multiply ? by.constant : 1U << by.constant % 32);
     } else {
       return;
     }
@@ -189,7 +191,8 @@ class Merger {
         count += end++->count;
       }
       if (end - begin == 1) continue;
-      Chain& chain = chains_.emplace_back(Chain{Values(count), static_cast<std::size_t>(end - begin)});
+      Chain& chain =
+          chains_.emplace_back(Chain{Values(count), static_cast<std::size_t>(end - begin)});
       for (const Member& member : std::span(begin, end)) {
         links_[member.inst] = {&chain, member.constant - begin->constant};
       }
@@ -200,7 +203,8 @@ class Merger {
     Values& scalars = link.chain->scalars;
     const auto start = [&] {
       const Values& element = elements_[access.operands[0]];
-      return builder.element(element[0], builder.with_constant(Op::subtract, element[1], link.first));
+      return builder.element(element[0],
+                             builder.with_constant(Op::subtract, element[1], link.first));
     };
     if (access.op == Op::store) {
       const ValueId value = access.operands[1];

@@ -97,7 +97,8 @@ class Reader {
       if (cost(*windows) <= cost(best)) best = std::move(*windows);
     }
     const std::size_t rounds = std::bit_width(rows_.count - 1);
-    const bool by_rows = rounds > 0 && rows_.possible() && rows_.width + rows_.count * rounds < cost(best);
+    const bool by_rows =
+        rounds > 0 && rows_.possible() && rows_.width + rows_.count * rounds < cost(best);
     return by_rows ? read_rows() : read_windows(best);
   }
 
@@ -112,7 +113,8 @@ class Reader {
   }
 
   /// Where `place` is among the windows laid end to end.
-  [[nodiscard]] std::optional<std::uint32_t> find(const Windows& windows, const Place& place) const {
+  [[nodiscard]] std::optional<std::uint32_t> find(const Windows& windows,
+                                                  const Place& place) const {
     for (std::size_t i = windows.starts.size(); i-- > 0;) {
       const std::int64_t bytes = place.offset - windows.starts[i].offset;
       if (windows.starts[i].origin == place.origin && bytes >= 0 &&

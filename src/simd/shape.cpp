@@ -55,7 +55,8 @@ class Rules {
   /// The lanes agree in all but so many low bits. Above 64 if a carry may leave the known ones.
   [[nodiscard]] unsigned reach(const Shape& shape) const {
     Bits differences = 0;
-    for (std::size_t lane = 0; lane < lanes_; ++lane) differences |= sample(shape, lane) ^ shape.low;
+    for (std::size_t lane = 0; lane < lanes_; ++lane)
+      differences |= sample(shape, lane) ^ shape.low;
     const auto bits = static_cast<unsigned>(std::bit_width(differences));
     return bits <= shape.known ? bits : 65;
   }
@@ -65,7 +66,8 @@ class Rules {
     const bool commutes = op_ == Op::multiply || op_ == Op::bit_and || op_ == Op::bit_or ||
                           op_ == Op::bit_xor || op_ == Op::min || op_ == Op::max;
     // b <= a is the opposite of a < b, and so has its shape.
-    if (op_ == Op::less_equal || (commutes && (is_constant(a_) || !b_.uniform()))) std::swap(a_, b_);
+    if (op_ == Op::less_equal || (commutes && (is_constant(a_) || !b_.uniform())))
+      std::swap(a_, b_);
     if (op_ == Op::less_equal) op_ = Op::less;
     const bool natural = !is_signed_integer(type_) || certainty == Certainty::likely;
     if (!natural || !is_constant(b_) || !std::has_single_bit(b_.low)) return;
@@ -99,7 +101,8 @@ class Rules {
       case Op::divide:
       case Op::remainder: return !is_signed_integer(type_) && below_b();
       case Op::less: return below_b();
-      case Op::convert: return has_offsets(result_) && (bits_in(result_) <= bits_ || reach(a_) <= 64);
+      case Op::convert:
+        return has_offsets(result_) && (bits_in(result_) <= bits_ || reach(a_) <= 64);
       default: return false;
     }
   }

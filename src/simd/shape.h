@@ -9,10 +9,10 @@ namespace wavekiln::simd {
 
 using Offsets = std::vector<std::int64_t>;
 
-/// Unless it is varying, a value is a base plus a constant offset in every lane that is on, wrapping
-/// as its type does. The base is what the same instruction gives for its operands' bases, so lane
-/// 0's offset is 0. Only 32- and 64-bit integers have offsets or known bits. The default fits any
-/// value from outside the vectorised code.
+/// Unless it is varying, a value is a base plus a constant offset in every lane that is on,
+/// wrapping as its type does. The base is what the same instruction gives for its operands' bases,
+/// so lane 0's offset is 0. Only 32- and 64-bit integers have offsets or known bits. The default
+/// fits any value from outside the vectorised code.
 struct Shape {
   bool varying = false;
   Offsets offsets;     ///< Empty if all are 0.

@@ -111,7 +111,8 @@ class Analysis {
 
   [[nodiscard]] Shape shape_of(const Inst& inst) const {
     switch (inst.op) {
-      case Op::constant: return constant_shape(module_.type(inst.result()).scalar, inst.immediates[0]);
+      case Op::constant:
+        return constant_shape(module_.type(inst.result()).scalar, inst.immediates[0]);
       case Op::variable:  // Only a thread's own are declared in here.
       case Op::atomic:
       case Op::compare_exchange:

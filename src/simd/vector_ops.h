@@ -9,7 +9,8 @@ namespace wavekiln::simd {
 
 ir::ValueId broadcast(ir::Builder& builder, ir::ValueId scalar, std::uint32_t width);
 ir::ValueId lane_numbers(ir::Builder& builder, DType type, std::uint32_t width);
-ir::ValueId constant_vector(ir::Builder& builder, DType type, std::span<const std::int64_t> numbers);
+ir::ValueId constant_vector(ir::Builder& builder, DType type,
+                            std::span<const std::int64_t> numbers);
 ir::ValueId extract_lane(ir::Builder& builder, ir::ValueId vector, ir::ValueId lane);
 
 /// A vector of `width` whose element i is element `pick(i)` of `a` followed by `b`.

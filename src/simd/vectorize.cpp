@@ -112,7 +112,8 @@ class Vectorizer {
     if (mask.may_be_full) {
       const Survey survey(code);
       // All vectors must wait at one barrier, not at copies of it.
-      if (survey.size <= most_copied_per_access * survey.accesses && !survey.has_barrier && survey.size <= spare_size_) {
+      if (survey.size <= most_copied_per_access * survey.accesses && !survey.has_barrier &&
+          survey.size <= spare_size_) {
         spare_size_ -= survey.size;
         builder_.if_then(all_lanes_on(builder_, mask.lanes), [&] { emit(code, {}); });
         mask.may_be_full = false;

@@ -19,7 +19,7 @@ using LaneBody = std::function<ir::Values(ir::ValueId lane, const ir::Values& el
 /// and what only graphics has. The lanes are one subgroup, `return` ends a lane, and a barrier
 /// becomes `suspend`. Values from outside are the same in all lanes, and nothing more is known of
 /// them: compute inside what makes an index a multiple of the width.
-ir::Values vectorize(ir::Builder& builder, const Target& target, std::uint32_t width, const ir::Values& vectors,
-                     const LaneBody& body);
+ir::Values vectorize(ir::Builder& builder, const Target& target, std::uint32_t width,
+                     const ir::Values& vectors, const LaneBody& body);
 
 }  // namespace wavekiln::simd

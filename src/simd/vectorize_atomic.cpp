@@ -17,7 +17,8 @@ ValueId for_each_lane_on(Builder& builder, ValueId mask, ValueId initial,
     const ValueId value = body(lowest_bit(builder, carried[0]), carried[1]);
     const ValueId rest =
         builder.bit_and(carried[0], builder.with_constant(Op::subtract, carried[0], 1));
-    builder.if_then(builder.with_constant(Op::equal, rest, 0), [&] { builder.exit(loop, {value}); });
+    builder.if_then(builder.with_constant(Op::equal, rest, 0),
+                    [&] { builder.exit(loop, {value}); });
     builder.next(loop, {rest, value});
   }));
   return builder.construct(Op::loop, loop, operands, builder.types_of({initial}),

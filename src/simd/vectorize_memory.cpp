@@ -1,5 +1,5 @@
-// Loads and stores of a vector of threads, each in the cheapest form that its address allows. A lane
-// that is off never faults, and changes nothing that another core could see.
+// Loads and stores of a vector of threads, each in the cheapest form that its address allows. A
+// lane that is off never faults, and changes nothing that another core could see.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -63,8 +63,9 @@ class Access {
       if (address_.uniform()) {
         const ValueId value = parts[done++];
         builder_.store(address_.first(piece.bytes, piece.type),
-                       lanes_.shape(value).uniform() ? lanes_.held(value)
-                                                     : lanes_.first_on(lanes_.vector(value), mask_));
+                       lanes_.shape(value).uniform()
+                           ? lanes_.held(value)
+                           : lanes_.first_on(lanes_.vector(value), mask_));
         continue;
       }
       const std::size_t in_each = size_of(piece.type) / size_;
@@ -90,7 +91,8 @@ class Access {
 
   /// Narrow scalars move as words, which processors gather and shuffle much better.
   [[nodiscard]] Piece next_piece(std::size_t done, std::size_t count) const {
-    const auto bytes = static_cast<std::int64_t>(done * size_ * (address_.interleaved ? width_ : 1));
+    const auto bytes =
+        static_cast<std::int64_t>(done * size_ * (address_.interleaved ? width_ : 1));
     const DType type = address_.scalar;
     if (address_.uniform() || address_.interleaved || type == DType::boolean || are_spaced(size_)) {
       return {bytes, type, 1};
@@ -117,7 +119,8 @@ class Access {
     for (const ValueId part : parts) {
       const ValueId bits = builder_.bitcast(lanes_.vector(part), bits_type(address_.scalar));
       word = builder_.bit_or(
-          word, builder_.with_constant(Op::shift_left, builder_.convert(bits, DType::u32), 8 * byte));
+          word,
+          builder_.with_constant(Op::shift_left, builder_.convert(bits, DType::u32), 8 * byte));
       byte += size_;
     }
     return word;
@@ -205,9 +208,9 @@ class Access {
       if (piece.count > 1 && !is_rare) return read(places_at(piece, distances, {0}));
       Values vectors;
       for (std::uint32_t i = 0; i < piece.count; ++i) {
-        vectors.push_back(builder_.emit(Op::gather, lanes_.vector_type(piece.type),
-                                        {address_.start(piece.at(i), piece.type), distances.indices},
-                                        {distances.scale}));
+        vectors.push_back(builder_.emit(
+            Op::gather, lanes_.vector_type(piece.type),
+            {address_.start(piece.at(i), piece.type), distances.indices}, {distances.scale}));
       }
       return vectors;
     });
@@ -245,7 +248,8 @@ class Access {
       }
       for (std::uint32_t i = 0; i < piece.count; ++i) {
         const ValueId start = address_.start(piece.at(i), piece.type);
-        builder_.emit_void(Op::scatter, {start, distances.indices, vectors[i], lanes_.vector(mask_)},
+        builder_.emit_void(Op::scatter,
+                           {start, distances.indices, vectors[i], lanes_.vector(mask_)},
                            {distances.scale});
       }
       return Values{};
@@ -254,7 +258,8 @@ class Access {
 
   /// For each scalar from lane 0's on, which element of the vectors laid end to end goes there, or
   /// `gap`. Empty unless the lanes have places of their own in a short run.
-  [[nodiscard]] std::vector<std::uint32_t> run_sources(const Piece& piece, std::uint32_t gap) const {
+  [[nodiscard]] std::vector<std::uint32_t> run_sources(const Piece& piece,
+                                                       std::uint32_t gap) const {
     if (!offsets_ || std::ranges::min(*offsets_) < 0) return {};
     const auto reach = static_cast<std::uint64_t>(std::ranges::max(*offsets_) / piece.size());
     if (reach + piece.count > std::uint64_t{sparsest_run} * width_ * piece.count) return {};

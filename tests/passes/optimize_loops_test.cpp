@@ -159,6 +159,20 @@ TEST(UnrollLoops, LongerLoopsUnrollOnlyToFreeAnArray) {
   expect_stays(optimize, start + summing("%n", "%v = multiply %i, %x : u32"));
 }
 
+TEST(UnrollLoops, AnOuterLoopUnrollsIfThatBoundsTheInner) {
+  ir::Module module = test::kernel_with(R"(
+    for ^outer [0] %0, %4, %1 (%i : u32) {
+      for ^inner [0] %0, %i, %1 (%j : u32) {
+        store %p, %j
+        next ^inner
+      }
+      next ^outer
+    })");
+  optimize(module);
+  EXPECT_EQ(count_of(Op::for_, module), 0);
+  EXPECT_EQ(count_of(Op::store, module), 0 + 1 + 2 + 3);
+}
+
 TEST(UnrollLoops, ANestGrowsOnlySoFar) {
   std::string nest = "store %p, %x\n";
   for (int depth = 0; depth < 40; ++depth) {

@@ -48,9 +48,10 @@ std::vector<Sample> starting_samples(DType type, Bits all, std::mt19937_64& rand
 }
 
 TEST(Shapes, WhatIsProvedHoldsInEveryLane) {
-  constexpr std::array ops{Op::add,       Op::add,        Op::subtract,    Op::multiply, Op::divide,
-                           Op::remainder, Op::shift_left, Op::shift_right, Op::bit_and,  Op::bit_or,
-                           Op::bit_xor,   Op::min,        Op::less,        Op::less_equal};
+  constexpr std::array ops{Op::add,     Op::add,       Op::subtract,   Op::multiply,
+                           Op::divide,  Op::remainder, Op::shift_left, Op::shift_right,
+                           Op::bit_and, Op::bit_or,    Op::bit_xor,    Op::min,
+                           Op::less,    Op::less_equal};
   std::mt19937_64 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp)
   int with_offsets = 0;
   for (int round = 0; round < 3000; ++round) {

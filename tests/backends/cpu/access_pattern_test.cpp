@@ -1,5 +1,5 @@
-// Each way in which lanes may be spread over memory, against the interpreter. Buffers end at a guard
-// page, right behind the last scalar that a thread touches.
+// Each way in which lanes may be spread over memory, against the interpreter. Buffers end at a
+// guard page, right behind the last scalar that a thread touches.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -105,12 +105,13 @@ class Kernel {
       const ValueId first = b_.with_constant(Op::multiply, record, case_.count);
       return b_.element(array, b_.with_constant(Op::add, first, i));
     };
-    const ValueId rests = b_.bit_and(
-        b_.with_constant(Op::equal, b_.with_constant(Op::remainder, thread_, 3), 2),
-        b_.less(b_.u32(group_threads - 1), thread_));
+    const ValueId rests =
+        b_.bit_and(b_.with_constant(Op::equal, b_.with_constant(Op::remainder, thread_, 3), 2),
+                   b_.less(b_.u32(group_threads - 1), thread_));
     b_.if_then(case_.masked ? b_.op(Op::bit_not, {rests}) : b_.boolean(true), [&] {
       Values loaded;
-      for (std::uint32_t i = 0; i < case_.count; ++i) loaded.push_back(b_.load(scalar(source, from, i)));
+      for (std::uint32_t i = 0; i < case_.count; ++i)
+        loaded.push_back(b_.load(scalar(source, from, i)));
       for (std::uint32_t i = 0; i < case_.count; ++i) {
         b_.store(scalar(target, to, case_.count - 1 - i), loaded[i]);
       }
@@ -137,9 +138,13 @@ Buffers buffers_for(const Case& tested) {
 }
 
 TEST(CpuAccessPatterns, MoveWhatTheInterpreterMoves) {
-  constexpr std::array<std::pair<DType, std::uint32_t>, 7> records{
-      {{DType::u32, 1}, {DType::u32, 2}, {DType::u32, 7}, {DType::u64, 2},
-       {DType::u16, 3}, {DType::u8, 2},  {DType::u8, 9}}};
+  constexpr std::array<std::pair<DType, std::uint32_t>, 7> records{{{DType::u32, 1},
+                                                                    {DType::u32, 2},
+                                                                    {DType::u32, 7},
+                                                                    {DType::u64, 2},
+                                                                    {DType::u16, 3},
+                                                                    {DType::u8, 2},
+                                                                    {DType::u8, 9}}};
   std::size_t turn = 0;
   for (const Pattern& pattern : patterns) {
     for (const auto& [type, count] : records) {
