@@ -27,7 +27,7 @@ TEST(VariablePointers, LeadWhereTheyWereLastSet) {
   for (std::uint32_t i = 0; i < 8; ++i) {
     const bool odd = i % 2 != 0;
     const Words& picked = odd ? second : first;
-    expected.insert(expected.end(), {first[i] + 600, picked[i], 9, odd ? 0U : 1U, i, 7,
+    expected.insert(expected.end(), {first[i] + 600, picked[i], 9, odd ? 0U : 1U, i * i, 7,
                                      odd ? 7 - i : 8, odd ? 8 : 7 - i});
   }
   const auto results = device().zeros<std::uint32_t>(expected.size());

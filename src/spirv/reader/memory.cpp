@@ -44,6 +44,20 @@ Place in_shared_block(const Reader& reader, const Pointer& pointer) {
   return place;
 }
 
+Place at_address(Reader& reader, const Pointer& pointer, DType unit) {
+  if (unit == DType::boolean) reader.malformed("a buffer cannot hold a boolean");
+  Place place{ir::no_value, unit, pointer.offset, size_of(unit), pointer.alignment};
+  // What an index of 32 bits could not hold goes into the address.
+  constexpr std::int64_t near = 1 << 30;
+  const auto far =
+      static_cast<std::uint64_t>(static_cast<std::int64_t>(place.offset.constant) / near * near);
+  place.offset.constant -= far;
+  const Term row = (reader.term(pointer.address) + far) >> std::countr_zero(size_of(unit));
+  const std::size_t memory = memory_parameter(reader, unit);
+  place.base = reader.builder.element(reader.out.module.params[memory].value, row.id());
+  return place;
+}
+
 /// Of the scalar that `pointer` leads to.
 Place locate(Reader& reader, const Pointer& pointer, std::uint32_t descriptor, bool writes,
              std::optional<DType> wanted = std::nullopt) {
@@ -54,12 +68,7 @@ Place locate(Reader& reader, const Pointer& pointer, std::uint32_t descriptor, b
   }
   if (object.home == Home::shared_block) return in_shared_block(reader, pointer);
   if (object.home == Home::address) {
-    const DType unit = wanted.value_or(pointer.type->scalar);
-    if (unit == DType::boolean) reader.malformed("a buffer cannot hold a boolean");
-    const std::size_t memory = memory_parameter(reader, unit);
-    const Term row = reader.term(pointer.address) >> std::countr_zero(size_of(unit));
-    return {reader.builder.element(reader.out.module.params[memory].value, row.id()), unit,
-            pointer.offset, size_of(unit), pointer.alignment};
+    return at_address(reader, pointer, wanted.value_or(pointer.type->scalar));
   }
   const std::size_t index = buffer_parameter(
       reader, object, descriptor, wanted.value_or(pointer.type->scalar), wanted.has_value());

@@ -99,6 +99,7 @@ Pointer enter(Reader& reader, Pointer pointer, Index index) {
   }
   note_bound(reader, pointer, index, covered);
   advance(pointer.offset, index, stride);
+  pointer.stride = stride;
   pointer.type = type.element;
   pointer.whole = false;
   return pointer;

@@ -71,6 +71,7 @@ struct Pointer {
 
   const Notes* member = nullptr;       ///< The innermost, which says how matrices are laid out.
   std::uint32_t component_stride = 0;  ///< Of a column of a row-major matrix; otherwise 0.
+  std::uint64_t stride = 0;            ///< Of the array that was entered last.
   bool is_volatile = false;
   bool whole = true;  ///< It spans the whole of its buffer, or of each of its IR variables.
   std::vector<Bound> bounds;

@@ -127,6 +127,18 @@ Term are_equal(Reader& reader) {
   return same;
 }
 
+/// Unlike OpPtrAccessChain, OpPtrDiff is not promised an ArrayStride on the type of its pointers.
+std::uint64_t stride_between(Reader& reader) {
+  const Type& type = *reader.operand(2).type;
+  if (type.notes->array_stride != 0) return type.notes->array_stride;
+  for (const std::size_t operand : {2U, 3U}) {
+    const Pointer pointer = reader.pointer(operand);
+    const std::uint64_t stride = (pointer.choices.empty() ? pointer : pointer.choices[0]).stride;
+    if (stride != 0) return stride;
+  }
+  return type.element->kind == Kind::scalar ? size_of(type.element->scalar) : 0;
+}
+
 Term difference(Reader& reader) {
   const Term from = pointer_at(reader, 2).back();
   const Term distance = with_sign(from - pointer_at(reader, 3).back(), true);
@@ -136,9 +148,9 @@ Term difference(Reader& reader) {
     return distance;
   }
   const std::uint64_t unit = type.is_address() ? 1 : unit_of(*type.element);
-  if (type.notes->array_stride < unit)
-    reader.malformed("the type of its pointers has no ArrayStride");
-  return distance / (type.notes->array_stride / unit);
+  const std::uint64_t stride = stride_between(reader);
+  if (stride < unit) reader.malformed("the type of its pointers has no ArrayStride");
+  return distance / (stride / unit);
 }
 
 }  // namespace

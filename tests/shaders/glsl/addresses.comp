@@ -15,6 +15,7 @@ layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; }
 layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(buffer_reference, buffer_reference_align = 16) buffer Quads { uvec4 at[]; };
 layout(buffer_reference, buffer_reference_align = 1) buffer Bytes { uint8_t at[]; };
+layout(buffer_reference, buffer_reference_align = 4) buffer Rows { uint at[][4]; };
 layout(push_constant) uniform Constants {
   uint64_t from;
   Words to;
@@ -40,7 +41,7 @@ void main() {
   } else if (which == 3) {
     atomicAdd(to.at[i % 3], uint(Bytes(from + 65).at[-1 - int(i)]));
   } else if (which == 4) {
-    to.at[i] = Words(from).at[i];
+    to.at[i] = i < 16 ? Words(from).at[i] : Rows(from - (1ul << 34) + 4 * i).at[1 << 30][0];
   } else {
     to.at[i / 2] = i;
   }
