@@ -85,6 +85,7 @@ TEST_F(SubgroupMatrices, AreMultipliedInEitherLayout) {
   check(Case::into_floats, fastest(), 0b110, "plain");
   check(Case::into_floats, fastest(), 0b001, "debug");
   check(Case::into_floats, {16, 8, 32}, 0b000, "optimized");
+  check(Case::into_floats, {32, 32, 32}, 0b111, "plain");
   check(Case::into_floats, {8, 8, 8}, 0b010, "plain");
 }
 

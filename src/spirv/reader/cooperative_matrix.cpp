@@ -57,7 +57,7 @@ Position position_of(Reader& reader, std::uint32_t component, std::uint32_t leng
 class Scratch {
  public:
   explicit Scratch(Reader& reader)
-      : reader_(reader), builder_(reader.builder), start_(find_start(reader)) {}
+      : reader_(reader), builder_(reader.builder), own_(find_own(reader)) {}
 
   /// Replaces the contents by these components of every lane, in the order of dealing.
   void fill(const Terms& components) const {
@@ -76,25 +76,29 @@ class Scratch {
   }
 
  private:
-  static Term find_start(Reader& reader) {
+  /// Each has a row, so that constant indices stay constants.
+  static ir::ValueId find_own(Reader& reader) {
     if (reader.matrix_scratch == ir::no_value) {
       std::uint32_t share = 1;
       for (const auto& [id, type] : reader.types) {
         if (type.cooperative) share = std::max(share, std::bit_ceil(type.count));
       }
-      reader.matrix_scratch_size = 2 * share * reader.subgroup_size();
-      const std::uint32_t all = 2 * share * reader.out.module.group_threads();
-      reader.limit(all, limits::variable_scalars, "scalars in one variable");
+      const std::uint32_t threads = reader.out.module.group_threads();
+      reader.limit(std::uint64_t{2} * share * threads, limits::variable_scalars,
+                   "scalars in one variable");
       ir::Types& types = reader.builder.types();
+      const ir::TypeId row = types.array(ir::f32_type, 2 * share * reader.subgroup_size());
+      const ir::TypeId rows = types.array(row, threads / reader.subgroup_size());
       reader.matrix_scratch = reader.prologue.emit(
-          ir::Op::variable, types.pointer(ir::Space::shared, types.array(ir::f32_type, all)), {},
+          ir::Op::variable, types.pointer(ir::Space::shared, rows), {},
           {16, 1 + reader.add_text("the scratch memory of cooperative matrices")});
     }
-    return builtin_value(reader, spv::BuiltIn::SubgroupId)[0] * reader.matrix_scratch_size;
+    return reader.builder.element(reader.matrix_scratch,
+                                  builtin_value(reader, spv::BuiltIn::SubgroupId)[0].id());
   }
 
   [[nodiscard]] ir::ValueId at(Term index, std::uint32_t further) const {
-    return builder_.element(reader_.matrix_scratch, (start_ + index + further).id());
+    return builder_.element(own_, (index + further).id());
   }
 
   void wait() const {
@@ -106,7 +110,7 @@ class Scratch {
 
   Reader& reader_;
   ir::Builder& builder_;
-  Term start_;
+  ir::ValueId own_;
 };
 
 /// From `lines` lines of `length` to the other way of dealing, which turns the bits of each place
@@ -235,9 +239,36 @@ class Stored {
   bool by_rows_ = false;
 };
 
-/// `sums` plus the product of `left` and `right`. All hold one type of 32 bits.
+/// `accumulate` for f32 with no loop. Columns fill whole components, so `left` stays in its lanes.
+Terms accumulate_columns(Reader& reader, const Type& left, const Terms& factors, Terms sums) {
+  const Scratch scratch(reader);
+  scratch.fill(Terms(factors.begin() + left.count, factors.end()));
+  const std::uint32_t height = left.rows / reader.subgroup_size();
+  // Enough to hide the latency, and few enough to leave registers for `left`.
+  constexpr std::size_t at_once = 8;
+  for (std::uint32_t first = 0; first < sums.size(); first += at_once) {
+    for (std::uint32_t k = 0; k < left.columns; ++k) {
+      for (std::uint32_t i = first; i < std::min(first + at_once, sums.size()); ++i) {
+        const Term b = scratch.read(reader.u32(i / height * left.columns + k), 0)[0];
+        sums[i] = fma(factors[k * height + i % height], b, sums[i]);
+      }
+    }
+  }
+  return sums;
+}
+
+/// `sums` plus a product. `factors` are the components of `left` and then of the right factor. All
+/// hold one type of 32 bits.
 Terms accumulate(Reader& reader, const Type& left, const Terms& factors, Terms sums) {
   const DType type = sums[0].scalar();
+  // Written out, a product is about an eighth faster. Many such are slow to compile.
+  constexpr std::uint64_t most_written_out = 1024;
+  const std::uint64_t steps = sums.size() * left.columns;
+  if (type == DType::f32 && left.rows >= reader.subgroup_size() &&
+      reader.steps_written_out + steps <= most_written_out) {
+    reader.steps_written_out += steps;
+    return accumulate_columns(reader, left, factors, std::move(sums));
+  }
   const Scratch scratch(reader);
   scratch.fill(each(factors.size(), [&](auto i) { return bitcast(factors[i], DType::f32); }));
   const auto element = [&](Term index, std::uint32_t further) {

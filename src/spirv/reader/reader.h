@@ -75,7 +75,7 @@ class Reader {
   ir::ValueId push_array = ir::no_value;
   std::map<DType, std::size_t> memory_parameters;
   ir::ValueId matrix_scratch = ir::no_value;
-  std::uint32_t matrix_scratch_size = 0;  ///< For each subgroup.
+  std::uint64_t steps_written_out = 0;  ///< Of products of cooperative matrices.
   Fences fences;
 
   // The code.
