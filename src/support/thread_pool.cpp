@@ -26,12 +26,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Spins for about as long as sleeping and waking again would take. Gives whether `done` came true.
+/// Spins for about as long as sleeping and waking again would take; or after long work, for as long
+/// as the other threads may lag behind. Gives whether `done` came true.
 template <class Done>
-bool spin_until(const Done& done) {
-  constexpr std::chrono::microseconds patience{100};
+bool spin_until(const Done& done, Clock::time_point working_since) {
+  using namespace std::chrono_literals;
   if (done()) return true;
   const auto start = Clock::now();
+  const auto patience = std::clamp<Clock::duration>((start - working_since) / 2, 100us, 5ms);
   do {
     for (int i = 0; i < 32; ++i) {
       if (done()) return true;
@@ -45,8 +47,8 @@ bool spin_until(const Done& done) {
 class Signal {
  public:
   template <class Done>
-  void wait(const Done& done) {
-    if (spin_until(done)) return;
+  void wait(const Done& done, Clock::time_point working_since) {
+    if (spin_until(done, working_since)) return;
     std::unique_lock lock(mutex_);
     asleep_ = true;
     woken_.wait(lock, done);
@@ -96,9 +98,10 @@ class Pool {
       seats_[i].called = true;
       seats_[i].signal.notify();
     }
+    const auto start = Clock::now();
     take_items(0);
     helpers_ -= open;
-    finished_.wait([&] { return helpers_ == 0; });
+    finished_.wait([&] { return helpers_ == 0; }, start);
   }
 
  private:
@@ -122,8 +125,10 @@ class Pool {
 
   [[noreturn]] void serve(Seat& seat, unsigned index) {
     const DefaultFloatMode mode;
+    auto start = Clock::now();
     while (true) {
-      seat.signal.wait([&] { return seat.called.load(); });
+      seat.signal.wait([&] { return seat.called.load(); }, start);
+      start = Clock::now();
       seat.called = false;
       if (!join()) continue;
       // A late worker may meet a newer job, which has no seat for it.

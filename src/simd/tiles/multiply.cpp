@@ -144,6 +144,44 @@ class Product {
     }
   }
 
+  /// Rows of memory that a block's inner loop asks for, a little of each in every trip.
+  struct Ahead {
+    Values rows;
+    std::uint32_t row_bytes = 0;
+  };
+
+  /// A block's share of the tile that follows b along the inner axis, which the next product will
+  /// most likely pack. Where the matrix has no such row, it asks for one that is already here.
+  [[nodiscard]] Ahead ahead_of(ValueId first_row, ValueId panel) const {
+    constexpr std::uint32_t most_rows = 3;
+    const auto [load, turned] = sole_load(b_);
+    if (load == nullptr) return {};
+    Builder& b = builder_;
+    const auto [height, width] = load->sides;
+    const Window& window = load->window;
+    const ValueId zero = b.u32(0);
+    const ValueId rows = turned ? b.select(b.equal(window.beyond[1], zero), zero, window.inside[0])
+                                : b.with_constant(Op::min, window.beyond[0], height);
+    const std::uint32_t panels = ceil_div(sum_.sides[1], panel_cols_);
+    const std::uint32_t blocks = panels * ceil_div(sum_.sides[0], strip_rows_);
+    const std::uint32_t count = std::min(ceil_div(height, blocks), most_rows);
+    // The last blocks ask, so that it is still in the cache when it is wanted.
+    const std::uint32_t idle = blocks - std::min(blocks, ceil_div(height, count));
+    const ValueId block =
+        b.add(times(b.with_constant(Op::divide, first_row, strip_rows_), panels), panel);
+    const ValueId first = times(b.with_constant(Op::subtract, block, idle), count);
+
+    Ahead ahead{.row_bytes = static_cast<std::uint32_t>(width * size_of(load->element))};
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const ValueId row = b.with_constant(Op::add, first, i);
+      const ValueId exists = b.less(row, rows);
+      ahead.rows.push_back(window.pointer(
+          b, b.select(exists, b.with_constant(Op::add, row, turned ? 0 : height), zero),
+          b.select(exists, b.u32(turned ? width : 0), zero)));
+    }
+    return ahead;
+  }
+
   /// Loads a register of which only the first `cols` elements may mean anything. The rest become
   /// zeros: left alone they could be denormal, which is slow.
   [[nodiscard]] ValueId load_cols(ValueId pointer, std::uint32_t cols) const {
@@ -172,11 +210,14 @@ class Product {
       return builder_.constant_bits(i64_type, number);
     };
     if (looped > 0) {
-      block =
-          builder_.for_loop(step(0), step(looped), step(unrolled_steps), block,
-                            [&](ValueId first, const Values& so_far) {
-                              return add_steps(so_far, panel_start, first, unrolled_steps, cols);
-                            });
+      const Ahead ahead = ahead_of(first_row, panel);
+      const auto trip = [&](ValueId first, const Values& so_far) {
+        const ValueId bytes = builder_.multiply(first, step(ceil_div(ahead.row_bytes, looped)));
+        for (const ValueId row : ahead.rows)
+          builder_.emit_void(Op::prefetch, {offset(builder_, row, bytes, u8_type)});
+        return add_steps(so_far, panel_start, first, unrolled_steps, cols);
+      };
+      block = builder_.for_loop(step(0), step(looped), step(unrolled_steps), block, trip);
     }
     block = add_steps(block, panel_start, step(looped), depth_ - looped, cols);
     for (std::uint32_t i = 0; i < block.size(); ++i) {
@@ -258,6 +299,9 @@ MmaSchedule mma_schedule(const Target& target, const CacheSizes& caches, std::ui
   // Times are counted in products. Packing an element takes about as long as a register of them.
   const double packing = 2.0 * width;
   constexpr double sharing_out = 1e5;
+  // Among many threads some are slow, as those that share a core, and the rest can only make up for
+  // them if there are tiles to spare. This many tiles' time is lost at the end.
+  const double lag = 0.6 * std::max(1 - 2.0 / threads, 0.0);
   double least = 0;
   for (std::uint64_t i = 0; i < std::uint64_t{threads} * threads; ++i) {
     const std::uint32_t rows = side_for(m, ceil_div(m, tallest) + i % threads, strip_rows(target));
@@ -268,7 +312,9 @@ MmaSchedule mma_schedule(const Target& target, const CacheSizes& caches, std::ui
     const double each =
         static_cast<double>(k) *
         (static_cast<double>(rows) * round_up(cols, width) + packing * (rows + cols));
-    const double time = std::ceil(tiles / threads) * each + (tiles > 1 ? sharing_out : 0);
+    const double time =
+        tiles > 1 ? std::max(std::ceil(tiles / threads), tiles / threads + lag) * each + sharing_out
+                  : each;
     if (i == 0 || time < least) {
       least = time;
       best.m = rows;

@@ -87,6 +87,8 @@ Window Window::of(Builder& builder, const Inst& access, const Type& type) {
     const ValueId count = builder.with_constant(Op::min, builder.subtract(size, from), side);
     window.inside[axis] =
         builder.select(has_batch, builder.convert(count, DType::u32), builder.u32(0));
+    window.beyond[axis] =
+        builder.convert(builder.subtract(builder.subtract(size, from), count), DType::u32);
     start[axis] = builder.convert(from, DType::u32);
   }
   const ValueId batch_start = builder.multiply(batch, matrix.batch_stride);
@@ -133,6 +135,16 @@ ValueId element_of(Builder& builder, const Tile& tile, const Line& line, ValueId
                    bool checked) {
   return Evaluator{builder, {builder.u32(0), line.index, position}, checked}.element(
       tile, place_of(line));
+}
+
+std::pair<const Tile*, bool> sole_load(const Tile& tile) {
+  const Place straight = place_of({});
+  std::vector<std::pair<const Tile*, bool>> found;
+  for_each_load(tile, straight, [&](const Tile& load, Place place) {
+    if (std::ranges::count(place, Coordinate::zero) == 0)
+      found.emplace_back(&load, place != straight);
+  });
+  return found.size() == 1 ? found.front() : std::pair<const Tile*, bool>{};
 }
 
 void prefetch_row(Builder& builder, const Tile& tile, ValueId row) {

@@ -15,6 +15,7 @@ struct Window {
   ir::ValueId row_stride = ir::no_value;
   /// How many of the tile's rows and columns lie inside the matrix.
   std::array<ir::ValueId, 2> inside{};
+  std::array<ir::ValueId, 2> beyond{};  ///< The matrix's rows and columns after those.
 
   /// `access` is a tile_load or tile_store of a tile of this `type`.
   static Window of(ir::Builder& builder, const ir::Inst& access, const ir::Type& type);
@@ -56,6 +57,9 @@ ir::ValueId unchecked_length(ir::Builder& builder, const Tile& tile, const Line&
 /// Builds one thread's code for an element.
 ir::ValueId element_of(ir::Builder& builder, const Tile& tile, const Line& line,
                        ir::ValueId position, bool checked);
+
+/// The one load of a whole tile that `tile` is made from, or null; and whether it is transposed.
+std::pair<const Tile*, bool> sole_load(const Tile& tile);
 
 /// Asks for the memory that a row will load from to be brought into cache.
 void prefetch_row(ir::Builder& builder, const Tile& tile, ir::ValueId row);

@@ -116,10 +116,12 @@ TEST_F(FarBytes, MayLieBetweenTheRowsOfASmallView) {
   EXPECT_TRUE(matches(wk::batch_norm(far, {.epsilon = 0}), {-1, -1, 1, 1}, 16));
   EXPECT_THAT(to_host(wk::matmul(far, far, {.bias = far, .out = far})), ElementsAre(8, 12, 18, 26));
 
-  // The mask is the product above, which adds 4 and 8 more to the second key's score.
+  // The mask hides the first key from the first query, and the second from the second.
+  far.copy_from(bytes({0, 1, 1, 0}, {2, 2}));
   const Tensor zeros = floats({0, 0}).reshape({2, 1});
-  EXPECT_TRUE(matches(wk::attention(zeros, zeros, floats({0, 1}).reshape({2, 1}), {.mask = far}),
-                      {1 / (1 + std::exp(-4)), 1 / (1 + std::exp(-8))}, 32));
+  EXPECT_TRUE(matches(wk::attention(zeros, zeros, floats({3, 5}).reshape({2, 1}),
+                                    {.mask = far.reinterpret(DType::boolean)}),
+                      {5, 3}, 32));
 }
 
 TEST_F(FarBytes, AreRefusedByNameWhereTheyMustBeTakenWhole) {
