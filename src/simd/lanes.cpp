@@ -82,6 +82,19 @@ ValueId Lanes::first_on(ValueId vector, const Mask& mask) const {
   return extract_lane(builder, vector, lowest_bit(builder, mask_bits(builder, mask.lanes)));
 }
 
+void Lanes::for_each_on(const Mask& mask, const std::function<void(ValueId)>& body) const {
+  if (mask.full()) return builder.repeat(builder.u32(width), body);
+  const Label loop = builder.module().new_label();
+  std::vector<Region> regions;
+  regions.push_back(builder.region(std::array{u64_type}, [&](const Values& left) {
+    body(lowest_bit(builder, left[0]));
+    const ValueId rest = builder.bit_and(left[0], builder.with_constant(Op::subtract, left[0], 1));
+    builder.if_then(builder.with_constant(Op::equal, rest, 0), [&] { builder.exit(loop); });
+    builder.next(loop, {rest});
+  }));
+  builder.construct(Op::loop, loop, {mask_bits(builder, mask.lanes)}, {}, std::move(regions));
+}
+
 namespace {
 
 ValueId permuted(Builder& builder, ValueId vector, ValueId indices) {

@@ -59,6 +59,8 @@ class Lanes {
                                           const Mask& mask) const;
   /// The element of `vector` in the first lane that is on.
   [[nodiscard]] ir::ValueId first_on(ir::ValueId vector, const Mask& mask) const;
+  /// A loop over the lanes that are on, of which there is at least one.
+  void for_each_on(const Mask& mask, const std::function<void(ir::ValueId lane)>& body) const;
 
  private:
   const ir::Inst& construct_;

@@ -24,6 +24,8 @@ constexpr std::uint32_t narrowest = 4;
 constexpr double assumed_trips = 16;
 /// Instructions of the longest code whose values get two registers each.
 constexpr std::size_t longest_doubled = 400;
+/// What each further scalar of an access adds to that, in shuffles and moves for single lanes.
+constexpr std::size_t size_of_neighbour = 24;
 /// With so many instructions for each access, full registers matter more than simple addresses.
 constexpr double least_work_per_access = 32;
 
@@ -45,17 +47,20 @@ struct Profile {
   double access_weight = 0;
   bool has_subgroups = false;
 
-  void add(const Region& region, double runs) {
+  void add(const Module& module, const Region& region, double runs) {
     most_carried = std::max(most_carried, region.params.size());
     for (const Inst& inst : region.body) {
       if (inst.op == Op::constant) continue;
       ++size;
       weight += runs;
-      if (is_access(inst.op)) access_weight += runs;
+      if (is_access(inst.op)) {
+        access_weight += runs;
+        size += size_of_neighbour * (accessed_type(module, inst).width() - 1);
+      }
       has_subgroups |= info(inst.op).rule == Rule::subgroup ||
                        (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::subgroup);
       const bool loops = inst.op == Op::loop || inst.op == Op::for_;
-      for (const Region& inner : inst.regions) add(inner, loops ? assumed_trips * runs : runs);
+      for (const Region& inner : inst.regions) add(module, inner, loops ? assumed_trips * runs : runs);
     }
   }
 };
@@ -66,7 +71,7 @@ std::uint32_t choose_width(const Module& module, const Target& target) {
     return module.subgroup_size;
   }
   Profile profile;
-  profile.add(module.body, 1);
+  profile.add(module, module.body, 1);
   if (profile.has_subgroups) return target.lanes();
   // Two registers for each value hide latency, and halve the cost of masks and branches. Long code
   // would only spill them, and take twice as long to compile.
@@ -125,12 +130,12 @@ void remove_suspends(Module& module) {
 
 void lower_threads(Module& module, const Target& target) {
   refuse_graphics(module);
-  const std::uint32_t width = choose_width(module, target);
-  const std::uint32_t threads = module.group_threads();
   if (!module.debuggable) {
     merge_accesses(module);
     passes::simplify(module);
   }
+  const std::uint32_t width = choose_width(module, target);
+  const std::uint32_t threads = module.group_threads();
   const ValueId index = module.new_value(u32_type);
   expand_coordinates(module, index);
 

@@ -96,6 +96,18 @@ ValueId byte_offset(Builder& builder, ValueId index, std::uint64_t scale) {
                                static_cast<std::int64_t>(scale));
 }
 
+LaneArray::LaneArray(Builder& builder, ValueId vector)
+    : builder_(builder), scalar_(builder.type(vector).scalar) {
+  const TypeId array = builder.types().array(scalar_type(scalar_), builder.type(vector).count);
+  whole_ = offset(builder, builder.variable(Space::thread, array), builder.integer(i64_type, 0),
+                  builder.type_id(vector));
+  builder.store(whole_, vector);
+}
+
+ValueId LaneArray::operator[](ValueId lane) const {
+  return offset(builder_, whole_, byte_offset(builder_, lane, size_of(scalar_)), scalar_type(scalar_));
+}
+
 ValueId reduce(Builder& builder, Combine combine, ValueId vector) {
   for (std::uint32_t half = builder.type(vector).count / 2; half > 1; half /= 2) {
     const ValueId low = shuffle(builder, vector, vector, half, [](auto i) { return i; });

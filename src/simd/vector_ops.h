@@ -34,6 +34,22 @@ ir::ValueId offset(ir::Builder& builder, ir::ValueId pointer, ir::ValueId bytes,
 /// An index, read as signed, times `scale`, as an i64 or a vector of them.
 ir::ValueId byte_offset(ir::Builder& builder, ir::ValueId index, std::uint64_t scale);
 
+/// A copy of a vector in memory, for a loop over its lanes. Such a loop is short to compile, and on
+/// AMD's processors runs many times faster than updates at indices taken straight from a register.
+class LaneArray {
+ public:
+  LaneArray(ir::Builder& builder, ir::ValueId vector);
+
+  /// Points at a lane's element.
+  ir::ValueId operator[](ir::ValueId lane) const;
+  [[nodiscard]] ir::ValueId vector() const { return builder_.load(whole_); }
+
+ private:
+  ir::Builder& builder_;
+  DType scalar_;
+  ir::ValueId whole_ = ir::no_value;
+};
+
 // The width of `vector` is a power of two.
 ir::ValueId reduce(ir::Builder& builder, ir::Combine combine, ir::ValueId vector);
 ir::ValueId scan(ir::Builder& builder, ir::Combine combine, ir::ValueId vector, bool exclusive);

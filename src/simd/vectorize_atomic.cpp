@@ -7,24 +7,6 @@ namespace {
 
 using namespace ir;
 
-/// A loop over the lanes that are on, which carries one value through `body(lane, value)`.
-ValueId for_each_lane_on(Builder& builder, ValueId mask, ValueId initial,
-                         const std::function<ValueId(ValueId, ValueId)>& body) {
-  const Label loop = builder.module().new_label();
-  const Values operands{mask_bits(builder, mask), initial};
-  std::vector<Region> regions;
-  regions.push_back(builder.region(builder.types_of(operands), [&](const Values& carried) {
-    const ValueId value = body(lowest_bit(builder, carried[0]), carried[1]);
-    const ValueId rest =
-        builder.bit_and(carried[0], builder.with_constant(Op::subtract, carried[0], 1));
-    builder.if_then(builder.with_constant(Op::equal, rest, 0),
-                    [&] { builder.exit(loop, {value}); });
-    builder.next(loop, {rest, value});
-  }));
-  return builder.construct(Op::loop, loop, operands, builder.types_of({initial}),
-                           std::move(regions))[0];
-}
-
 /// One scalar atomic, with `inst`'s kind of operands. Gives the old value.
 ValueId update(Builder& builder, const Inst& inst, const Address& address, Values operands) {
   if (!address.core_owns_memory) {
@@ -44,23 +26,24 @@ ValueId update(Builder& builder, const Inst& inst, const Address& address, Value
 ValueId update_by_lane(Lanes& lanes, const Inst& inst, const Address& address, const Mask& mask) {
   Builder& builder = lanes.builder;
   const Address::Distances distances = address.distances();
-  Values vectors;
+  const LaneArray indices(builder, distances.indices);
+  std::vector<LaneArray> given;
   for (std::size_t i = 1; i < inst.operands.size(); ++i) {
-    vectors.push_back(lanes.vector(inst.operands[i]));
+    given.emplace_back(builder, lanes.vector(inst.operands[i]));
   }
+  const LaneArray olds(builder, builder.constant_bits(lanes.vector_type(address.scalar), 0));
   const ValueId start = address.start(0, address.scalar);
-  const auto update_lane = [&](ValueId lane, ValueId olds) {
-    const ValueId index = extract_lane(builder, distances.indices, lane);
-    Values operands{offset(builder, start, byte_offset(builder, index, distances.scale),
-                           scalar_type(address.scalar))};
-    for (const ValueId vector : vectors) operands.push_back(extract_lane(builder, vector, lane));
-    return builder.emit(Op::insert_lane, builder.type_id(olds),
-                        {olds, lane, update(builder, inst, address, std::move(operands))});
-  };
-  ValueId olds = builder.constant_bits(lanes.vector_type(address.scalar), 0);
-  if (!mask.full()) return for_each_lane_on(builder, mask.lanes, olds, update_lane);
-  for (std::uint32_t i = 0; i < lanes.width; ++i) olds = update_lane(builder.u32(i), olds);
-  return olds;
+  lanes.for_each_on(mask, [&](ValueId lane) {
+    const ValueId bytes = byte_offset(builder, builder.load(indices[lane]), distances.scale);
+    Values operands{offset(builder, start, bytes, scalar_type(address.scalar))};
+    for (std::size_t i = 1; i < inst.operands.size(); ++i) {
+      const ValueId operand = inst.operands[i];
+      operands.push_back(lanes.shape(operand).uniform() ? lanes.held(operand)
+                                                        : builder.load(given[i - 1][lane]));
+    }
+    builder.store(olds[lane], update(builder, inst, address, std::move(operands)));
+  });
+  return olds.vector();
 }
 
 /// One update for all the lanes, each of which sees those before it as done.

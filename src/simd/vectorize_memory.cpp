@@ -30,6 +30,14 @@ struct Piece {
 
 DType bits_type(DType narrow) { return size_of(narrow) == 1 ? DType::u8 : DType::u16; }
 
+bool has_neighbours(Offsets steps, std::uint64_t scale, std::uint64_t reach) {
+  std::ranges::sort(steps);
+  const auto are_near = [&](std::int64_t a, std::int64_t b) {
+    return static_cast<std::uint64_t>(b - a) * scale <= reach;
+  };
+  return std::ranges::adjacent_find(steps, are_near) != steps.end();
+}
+
 class Access {
  public:
   Access(Lanes& lanes, ValueId pointer, const Mask& mask)
@@ -162,8 +170,9 @@ class Access {
   }
 
   /// Runs `at_places` if all lanes are on and lie as they were proved or are likely to, and else
-  /// `scattered`. Finding that out costs far less than going lane by lane.
-  Values try_places(const Piece& piece, const std::function<Values(const Places&)>& at_places,
+  /// `scattered`. Finding that out costs far less than going lane by lane, but gains little
+  /// for single scalars unless some lie within `reach` bytes of each other.
+  Values try_places(const Piece& piece, std::uint64_t reach, const std::function<Values(const Places&)>& at_places,
                     const std::function<Values(bool is_rare)>& scattered) {
     if (!mask_.full() && !mask_.may_be_full) return scattered(false);
     if (const std::optional<Offsets> offsets = address_.offsets({})) {
@@ -175,6 +184,7 @@ class Access {
     const std::optional<Offsets> steps = address_.likely_steps();
     if (!steps) return scattered(false);
     const Address::Distances distances = address_.distances();
+    if (piece.count == 1 && !has_neighbours(*steps, distances.scale, reach)) return scattered(false);
     const auto length = static_cast<std::uint32_t>(steps->size());
     Offsets repeated(width_);
     for (std::uint32_t i = 0; i < width_; ++i) repeated[i] = (*steps)[i % length];
@@ -201,7 +211,7 @@ class Access {
     }
     if (offsets_ && (mask_.full() || touchable)) return read(places_at(piece, *offsets_));
     if (are_spaced(piece.count * piece.size())) return load_masked(piece);
-    return try_places(piece, read, [&](bool is_rare) {
+    return try_places(piece, block_bytes, read, [&](bool is_rare) {
       Address::Distances distances = address_.distances();
       distances.indices = like_first_on(distances.indices);
       // Rows are faster, but take much longer to compile.
@@ -237,7 +247,7 @@ class Access {
       write_places(builder_, places, vectors);
       return Values{};
     };
-    try_places(piece, write, [&](bool is_rare) {
+    try_places(piece, size_, write, [&](bool is_rare) {
       Address::Distances distances = address_.distances();
       if (piece.count > 1 && !is_rare) {
         distances.indices = like_first_on(distances.indices);
