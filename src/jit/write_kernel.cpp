@@ -85,6 +85,8 @@ class KernelWriter {
     mark(scratch + 1, "align", cache_line);
     // Our passes have chosen the width; LLVM would split it on Intel's AVX-512.
     LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
+    // Without a frame pointer LLVM cannot align the stack, and spills vectors across cache lines.
+    LLVMAddTargetDependentFunctionAttr(function, "frame-pointer", "all");
     return function;
   }
 
