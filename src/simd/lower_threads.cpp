@@ -60,7 +60,8 @@ struct Profile {
       has_subgroups |= info(inst.op).rule == Rule::subgroup ||
                        (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::subgroup);
       const bool loops = inst.op == Op::loop || inst.op == Op::for_;
-      for (const Region& inner : inst.regions) add(module, inner, loops ? assumed_trips * runs : runs);
+      for (const Region& inner : inst.regions)
+        add(module, inner, loops ? assumed_trips * runs : runs);
     }
   }
 };

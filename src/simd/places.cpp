@@ -20,6 +20,12 @@ ValueId pointer_to(Builder& builder, const Place& place, DType type, std::uint32
                 builder.types().vector(type, count));
 }
 
+/// Between places that are closer than any page is long, every byte shares a page with one of them.
+bool are_far_apart(const Place& a, const Place& b) {
+  constexpr std::int64_t smallest_page = 4096;
+  return a.origin != b.origin || b.offset - a.offset >= smallest_page;
+}
+
 /// `count` vectors of rows, laid out so that no shuffle of their transposition leaves a block.
 struct Rows {
   std::uint32_t width;
@@ -129,12 +135,15 @@ class Reader {
   /// Gives nothing if windows of this length would reach beyond the places.
   [[nodiscard]] std::optional<Windows> cover(std::uint32_t length) const {
     Windows windows{length};
-    for (const Place& place : needed_) {
-      if (find(windows, place)) continue;
-      const auto same = std::ranges::equal_range(needed_, place.origin, {}, &Place::origin);
-      const std::int64_t room = (same.back().offset - place.offset) / size_ + 1;
-      windows.starts.push_back(scalar(place, std::min<std::int64_t>(room - length, 0)));
-      if (windows.starts.back().offset < same.front().offset) return std::nullopt;
+    for (auto first = needed_.begin(), last = first; first != needed_.end(); first = last) {
+      last = std::adjacent_find(first, needed_.end(), are_far_apart);
+      if (last != needed_.end()) ++last;
+      for (const Place& place : std::span(first, last)) {
+        if (find(windows, place)) continue;
+        const std::int64_t room = (last[-1].offset - place.offset) / size_ + 1;
+        windows.starts.push_back(scalar(place, std::min<std::int64_t>(room - length, 0)));
+        if (windows.starts.back().offset < first->offset) return std::nullopt;
+      }
     }
     return windows;
   }

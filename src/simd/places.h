@@ -7,7 +7,7 @@
 
 namespace wavekiln::simd {
 
-/// A pointer and so many bytes more. All that lies between two places of one origin can be read.
+/// A pointer and so many bytes more.
 struct Place {
   ir::ValueId origin = ir::no_value;
   std::int64_t offset = 0;
@@ -21,6 +21,7 @@ inline constexpr std::uint32_t block_bytes = 16;
 // There is a place for each lane, and a vector for each of the neighbouring scalars that start
 // there. Those are a power of two, and fill at most a block.
 
+/// May also read what lies between near places of one origin.
 ir::Values read_places(ir::Builder& builder, const Target& target, std::span<const Place> places,
                        DType type, std::uint32_t count);
 void write_places(ir::Builder& builder, std::span<const Place> places, const ir::Values& vectors);

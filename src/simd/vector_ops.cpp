@@ -105,7 +105,8 @@ LaneArray::LaneArray(Builder& builder, ValueId vector)
 }
 
 ValueId LaneArray::operator[](ValueId lane) const {
-  return offset(builder_, whole_, byte_offset(builder_, lane, size_of(scalar_)), scalar_type(scalar_));
+  return offset(builder_, whole_, byte_offset(builder_, lane, size_of(scalar_)),
+                scalar_type(scalar_));
 }
 
 ValueId reduce(Builder& builder, Combine combine, ValueId vector) {

@@ -172,7 +172,8 @@ class Access {
   /// Runs `at_places` if all lanes are on and lie as they were proved or are likely to, and else
   /// `scattered`. Finding that out costs far less than going lane by lane, but gains little
   /// for single scalars unless some lie within `reach` bytes of each other.
-  Values try_places(const Piece& piece, std::uint64_t reach, const std::function<Values(const Places&)>& at_places,
+  Values try_places(const Piece& piece, std::uint64_t reach,
+                    const std::function<Values(const Places&)>& at_places,
                     const std::function<Values(bool is_rare)>& scattered) {
     if (!mask_.full() && !mask_.may_be_full) return scattered(false);
     if (const std::optional<Offsets> offsets = address_.offsets({})) {
@@ -184,7 +185,8 @@ class Access {
     const std::optional<Offsets> steps = address_.likely_steps();
     if (!steps) return scattered(false);
     const Address::Distances distances = address_.distances();
-    if (piece.count == 1 && !has_neighbours(*steps, distances.scale, reach)) return scattered(false);
+    if (piece.count == 1 && !has_neighbours(*steps, distances.scale, reach))
+      return scattered(false);
     const auto length = static_cast<std::uint32_t>(steps->size());
     Offsets repeated(width_);
     for (std::uint32_t i = 0; i < width_; ++i) repeated[i] = (*steps)[i % length];
@@ -213,6 +215,8 @@ class Access {
     if (are_spaced(piece.count * piece.size())) return load_masked(piece);
     return try_places(piece, block_bytes, read, [&](bool is_rare) {
       Address::Distances distances = address_.distances();
+      if (is_rare && (piece.size() < 4 || !lanes_.target.gathers))
+        return load_in_loop(piece, distances);
       distances.indices = like_first_on(distances.indices);
       // Rows are faster, but take much longer to compile.
       if (piece.count > 1 && !is_rare) return read(places_at(piece, distances, {0}));
@@ -223,6 +227,42 @@ class Access {
             {address_.start(piece.at(i), piece.type), distances.indices}, {distances.scale}));
       }
       return vectors;
+    });
+  }
+
+  /// Where the processor has no gather or scatter, LLVM would write out every lane. This is a loop
+  /// over `visit(lane, which scalar, pointer)` instead.
+  void for_each_scalar(const Piece& piece, const Address::Distances& distances,
+                       const std::function<void(ValueId, std::uint32_t, ValueId)>& visit) {
+    const LaneArray indices(builder_, distances.indices);
+    lanes_.for_each_on(mask_, [&](ValueId lane) {
+      const ValueId bytes = byte_offset(builder_, builder_.load(indices[lane]), distances.scale);
+      for (std::uint32_t i = 0; i < piece.count; ++i) {
+        const ValueId start = address_.start(piece.at(i), piece.type);
+        visit(lane, i, offset(builder_, start, bytes, scalar_type(piece.type)));
+      }
+    });
+  }
+
+  Values load_in_loop(const Piece& piece, const Address::Distances& distances) {
+    std::vector<LaneArray> arrays;
+    while (arrays.size() < piece.count) {
+      arrays.emplace_back(builder_, builder_.constant_bits(lanes_.vector_type(piece.type), 0));
+    }
+    for_each_scalar(piece, distances, [&](ValueId lane, std::uint32_t i, ValueId pointer) {
+      builder_.store(arrays[i][lane], builder_.load(pointer));
+    });
+    Values vectors;
+    for (const LaneArray& array : arrays) vectors.push_back(array.vector());
+    return vectors;
+  }
+
+  void store_in_loop(const Piece& piece, const Address::Distances& distances,
+                     const Values& vectors) {
+    std::vector<LaneArray> arrays;
+    for (const ValueId vector : vectors) arrays.emplace_back(builder_, vector);
+    for_each_scalar(piece, distances, [&](ValueId lane, std::uint32_t i, ValueId pointer) {
+      builder_.store(pointer, builder_.load(arrays[i][lane]));
     });
   }
 
@@ -254,6 +294,10 @@ class Access {
         Values filled;
         for (const ValueId vector : vectors) filled.push_back(like_first_on(vector));
         write_places(builder_, places_at(piece, distances, {0}), filled);
+        return Values{};
+      }
+      if ((is_rare || !mask_.full()) && (piece.size() < 4 || !lanes_.target.scatters)) {
+        store_in_loop(piece, distances, vectors);
         return Values{};
       }
       for (std::uint32_t i = 0; i < piece.count; ++i) {

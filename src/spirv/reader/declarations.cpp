@@ -53,7 +53,7 @@ void decorate(const Reader& reader, Notes& notes, std::size_t at) {
     case BufferBlock: notes.buffer_block = true; break;
     case NonWritable: notes.read_only = true; break;
     case Volatile: notes.is_volatile = true; break;
-    case NoContraction: notes.precise = true; break;
+    case NoContraction: notes.precise = reader.out.has_precise = true; break;
     default: break;
   }
 }

@@ -84,6 +84,7 @@ struct Translation {
   ShaderInterface description;
   std::vector<Source> sources;  ///< For each parameter.
   std::vector<std::vector<std::byte>> tables;
+  bool has_precise = false;           ///< Some operation is marked NoContraction.
   std::uint32_t push_bytes_read = 0;  ///< The code reads nothing beyond these.
   /// Those of `Options::bound_images` that the code reaches. Their states do not change which.
   BoundImages images_used;

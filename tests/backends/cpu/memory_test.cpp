@@ -104,6 +104,42 @@ TEST(CpuMemory, QuotientsAreExactAtTheEdgesOfTheType) {
   }
 }
 
+TEST(CpuMemory, IntegersDividedByAConstantRoundAsADivisionDoes) {
+  for (const char* divisor : {"255", "127", "65535", "1023", "16777215", "3.3"}) {
+    expect_as_interpreted("u32", 4,
+                          text(R"(
+      %10 = constant [0] : u32
+      %11 = constant [100000] : u32
+      %12 = constant [{}] : f32
+      %13 = constant [31] : u32
+      %14 = for ^2 [0] %3, %11, %4, %10 : u32 (%15 : u32, %16 : u32) {{
+        %17 = convert %15 : f32
+        %18 = divide %17, %12 : f32
+        %19 = bitcast %18 : u32
+        %20 = multiply %16, %13 : u32
+        %21 = add %20, %19 : u32
+        next ^2 %21
+      }}
+      %22 = element %2, %3 : ptr<global, u32>
+      store %22, %14)",
+                               divisor));
+  }
+}
+
+TEST(CpuMemory, ANanLosesToANumberOnEitherSide) {
+  expect_as_interpreted("u32", 4, R"(
+    %10 = not %3 : u32
+    %11 = bitcast %10 : f32
+    %12 = convert %3 : f32
+    %13 = min %12, %11 : f32
+    %14 = max %11, %13 : f32
+    %15 = min %11, %11 : f32
+    %16 = max %15, %14 : f32
+    %17 = bitcast %16 : u32
+    %18 = element %2, %3 : ptr<global, u32>
+    store %18, %17)");
+}
+
 TEST(CpuMemory, IndicesMayRunBackwards) {
   expect_as_interpreted("u32", 4, R"(
     %10 = constant [74] : u32
