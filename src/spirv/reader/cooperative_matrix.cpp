@@ -19,7 +19,9 @@ namespace {
 using enum spv::Op;
 using Home = Object::Home;
 
-const Type& checked(Reader& reader, const Type& type) {
+/// The type of an operand, or without one of the result.
+const Type& matrix_type(Reader& reader, std::optional<std::size_t> operand = {}) {
+  const Type& type = operand ? reader.shape(*operand) : reader.result_type();
   if (!type.cooperative) reader.malformed("it has another type where a cooperative matrix belongs");
   const std::uint32_t lanes = reader.subgroup_size();
   const std::uint64_t elements = std::uint64_t{type.rows} * type.columns;
@@ -301,10 +303,10 @@ Terms accumulate(Reader& reader, const Type& left, const Terms& factors, Terms s
 
 void multiply_and_add(Reader& reader) {
   using enum spv::CooperativeMatrixOperandsShift;
-  const Type& result = checked(reader, reader.result_type());
-  const Type& left = checked(reader, reader.shape(2));
-  const Type& right = checked(reader, reader.shape(3));
-  const Type& sum = checked(reader, reader.shape(4));
+  const Type& result = matrix_type(reader);
+  const Type& left = matrix_type(reader, 2);
+  const Type& right = matrix_type(reader, 3);
+  const Type& sum = matrix_type(reader, 4);
   if (left.columns != right.rows || left.rows != sum.rows || right.columns != sum.columns ||
       result.rows != sum.rows || result.columns != sum.columns) {
     reader.malformed("the sides do not fit: {}x{} times {}x{} plus {}x{} gives {}x{}", left.rows,
@@ -346,12 +348,12 @@ void multiply_and_add(Reader& reader) {
 bool read_cooperative_matrix(Reader& reader) {
   switch (reader.op()) {
     case OpCooperativeMatrixLoadKHR: {
-      const Type& matrix = checked(reader, reader.result_type());
+      const Type& matrix = matrix_type(reader);
       reader.give(Stored(reader, matrix, reader.pointer(2), 3).load());
       break;
     }
     case OpCooperativeMatrixStoreKHR: {
-      const Type& matrix = checked(reader, reader.shape(1));
+      const Type& matrix = matrix_type(reader, 1);
       Stored(reader, matrix, reader.pointer(0), 2).store(reader.terms(1, matrix));
       break;
     }
