@@ -3,6 +3,7 @@
 wavekiln_add_layer(support)
 find_path(WAVEKILN_XXHASH_HEADERS xxhash.h REQUIRED DOC "xxHash 0.8 or later; only its header is used")
 target_include_directories(wavekiln_support SYSTEM PRIVATE "${WAVEKILN_XXHASH_HEADERS}")
+target_link_libraries(wavekiln_support PRIVATE nlohmann_json::nlohmann_json)
 wavekiln_add_layer(ir USES support)
 wavekiln_add_layer(passes USES support ir)
 wavekiln_add_layer(interp USES support ir)
@@ -20,6 +21,8 @@ foreach(backend IN LISTS WAVEKILN_WANTED_BACKENDS)
     add_subdirectory(backends/${backend})
   endif()
 endforeach()
+
+add_subdirectory(driver)
 
 wavekiln_add_layer(runtime USES support ir passes dsl tile spirv/reader hal)
 target_link_libraries(wavekiln_runtime PRIVATE nlohmann_json::nlohmann_json)

@@ -163,7 +163,7 @@ auto with_choices(std::string_view spec, Use use) {
   // A slip in these must not pass for a device that is missing.
   runtime::initial_debug_options({});
   runtime::preset_subgroup_size();
-  runtime::wanted_trace_file();
+  wanted_trace_file();
   check_cache_settings();
   const std::optional<std::string> preset = environment("WAVEKILN_DEVICE");
   if (!spec.empty() || !preset) return use(parse_spec(spec));

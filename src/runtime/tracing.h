@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hal/device.h"
-#include "runtime/trace_file.h"
+#include "support/trace_file.h"
 
 namespace wavekiln::runtime {
 

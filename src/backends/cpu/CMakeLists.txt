@@ -33,7 +33,8 @@ endforeach()
 
 wavekiln_add_layer(simd USES support ir passes)
 wavekiln_add_layer(jit APART USES support ir simd)
-wavekiln_add_layer(backends/cpu USES support ir hal simd jit)
+wavekiln_add_layer(native USES support ir simd jit)
+wavekiln_add_layer(backends/cpu USES support ir hal simd native)
 target_include_directories(wavekiln_jit SYSTEM PUBLIC "${llvm_includes}")
 
 add_library(wavekiln_jit_module MODULE
@@ -56,7 +57,8 @@ elseif(NOT WIN32)
 endif()
 
 target_compile_definitions(wavekiln_jit PUBLIC WAVEKILN_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(wavekiln_backends_cpu PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}"
+target_compile_definitions(wavekiln_backends_cpu PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(wavekiln_native PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}"
   WAVEKILN_JIT_FILE="${CMAKE_SHARED_MODULE_PREFIX}${module_name}${CMAKE_SHARED_MODULE_SUFFIX}")
 
 # It goes wherever libwavekiln does, which looks for it there.

@@ -1,7 +1,7 @@
 // Describes the host as a device, without loading the compiler.
 #include "backends/backends.h"
 #include "backends/cpu/device.h"
-#include "backends/cpu/native_code.h"
+#include "native/code.h"
 #include "simd/tiles/multiply.h"
 #include "support/host.h"
 #include "support/thread_pool.h"
@@ -9,12 +9,12 @@
 namespace wavekiln::backends {
 namespace {
 
-simd::Target host_target() { return simd::target_for(host_instruction_set()); }
+using native::host_target;
 
 class CpuBackend : public hal::Backend {
  public:
   std::vector<DeviceInfo> list_devices() override {
-    require_cpu_compiler();
+    native::require_compiler();
     const HostInfo host = host_info();
     DeviceInfo device{.name = processor_name(),
                       .architecture = std::string(host_target().name),

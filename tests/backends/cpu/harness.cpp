@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <list>
 
-#include "backends/cpu/native_code.h"
 #include "interp/interpreter.h"
 #include "ir/verify.h"
+#include "native/code.h"
 #include "support/error.h"
 #include "support/host_memory.h"
 #include "support/math.h"
@@ -42,7 +42,7 @@ class GuardedCopy : public hal::Resource {
 Buffers run_natively(const ir::Module& module, const simd::Target& target, const ir::Size3& groups,
                      Buffers buffers) {
   ir::verify(module);
-  const backends::NativeCode code(module, {target});
+  const native::Code code(module, {target});
   const HostMemory scratch(code.scratch_bytes());
   const std::list<GuardedCopy> copies(buffers.begin(), buffers.end());
   std::vector<std::uint64_t> arguments;

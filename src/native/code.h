@@ -1,21 +1,38 @@
 // Machine code for one kernel, from the disk cache or the module library that holds LLVM.
 #pragma once
 
-#include "hal/device.h"
 #include "jit/interface.h"
 #include "simd/lower.h"
+#include "support/disk_cache.h"
 
-namespace wavekiln::backends {
+namespace wavekiln::native {
 
 /// Throws `unavailable` if that library is missing. Where it lies in its usual place, this does not
 /// load it.
-void require_cpu_compiler();
+void require_compiler();
 
-class NativeCode : public hal::Resource {
+/// Loads it now, before a sandbox may forbid that.
+void load_compiler();
+
+inline simd::Target host_target() { return simd::target_for(host_instruction_set()); }
+
+/// A cache of the caller's, which is asked before the one on disk.
+class CodeStore {
  public:
-  /// Takes what `hal::Device::compile` takes.
-  NativeCode(ir::Module module, const simd::Options& options);
-  ~NativeCode() override;
+  virtual std::optional<std::string> find(const CacheKey& key) = 0;
+  virtual void add(const CacheKey& key, const std::string& code) = 0;
+
+ protected:
+  ~CodeStore() = default;
+};
+
+class Code {
+ public:
+  /// Takes what `simd::lower` takes.
+  Code(ir::Module module, const simd::Options& options, CodeStore* store = nullptr);
+  Code(const Code&) = delete;
+  Code& operator=(const Code&) = delete;
+  ~Code();
 
   [[nodiscard]] jit::Entry entry() const { return entry_; }
   [[nodiscard]] std::uint64_t scratch_bytes() const { return facts_.scratch_bytes; }
@@ -36,4 +53,4 @@ class NativeCode : public hal::Resource {
   Facts facts_;
 };
 
-}  // namespace wavekiln::backends
+}  // namespace wavekiln::native

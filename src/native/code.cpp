@@ -1,5 +1,5 @@
 // Loads the compiler at first use, and takes a kernel through it.
-#include "backends/cpu/native_code.h"
+#include "native/code.h"
 
 #include <chrono>
 #include <cstring>
@@ -9,13 +9,12 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "support/binary_identity.h"
-#include "support/disk_cache.h"
 #include "support/error.h"
 #include "support/host.h"
 #include "support/log.h"
 #include "support/shared_library.h"
 
-namespace wavekiln::backends {
+namespace wavekiln::native {
 namespace {
 
 constexpr const char* library_variable = "WAVEKILN_JIT_LIBRARY";
@@ -67,25 +66,29 @@ CacheKey key_for(const ir::Module& module, const simd::Options& options) {
 
 }  // namespace
 
-void require_cpu_compiler() {
+void require_compiler() {
   std::error_code ignored;
   const auto beside_us = std::filesystem::path(own_library_folder()) / WAVEKILN_JIT_FILE;
   if (environment(library_variable) || !std::filesystem::exists(beside_us, ignored)) compiler();
 }
 
-NativeCode::NativeCode(ir::Module module, const simd::Options& options) {
+void load_compiler() { compiler(); }
+
+Code::Code(ir::Module module, const simd::Options& options, CodeStore* store) {
   const DefaultFloatMode mode;
   const CacheKey key = key_for(module, options);
   symbol_ = "wavekiln_kernel_" + key.digits();
   const std::string name = module.name;
   const bool debuggable = module.debuggable;
-  std::optional<std::string> kept = load_cached(key);
+  std::optional<std::string> kept = store != nullptr ? store->find(key) : std::nullopt;
+  if (!kept) kept = load_cached(key);
   if (kept) {
     log_line(LogLevel::info, "cpu: {} was in the cache", name);
   } else {
     kept = compile(std::move(module), options);
     store_cached(key, *kept);
   }
+  if (store != nullptr) store->add(key, *kept);
   std::memcpy(&facts_, kept->data(), sizeof facts_);
   std::string failure;
   entry_ =
@@ -93,9 +96,9 @@ NativeCode::NativeCode(ir::Module module, const simd::Options& options) {
   if (entry_ == nullptr) fail(ErrorCode::compile_failed, "{}: {}", name, failure);
 }
 
-NativeCode::~NativeCode() { compiler().release(symbol_); }
+Code::~Code() { compiler().release(symbol_); }
 
-std::string NativeCode::compile(ir::Module module, const simd::Options& options) const {
+std::string Code::compile(ir::Module module, const simd::Options& options) const {
   const auto start = std::chrono::steady_clock::now();
   simd::lower(module, options);
   if (log_enabled(LogLevel::debug)) write_log(ir::print(module, false));
@@ -111,4 +114,4 @@ std::string NativeCode::compile(ir::Module module, const simd::Options& options)
   return std::string(reinterpret_cast<const char*>(&facts), sizeof facts) + object.file;
 }
 
-}  // namespace wavekiln::backends
+}  // namespace wavekiln::native

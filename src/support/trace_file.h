@@ -7,7 +7,7 @@
 #include <mutex>
 #include <string>
 
-namespace wavekiln::runtime {
+namespace wavekiln {
 
 class TraceFile {
  public:
@@ -45,4 +45,4 @@ class TraceFile {
 /// The one that WAVEKILN_TRACE names, opened at the first call; null if that is unset.
 TraceFile* wanted_trace_file();
 
-}  // namespace wavekiln::runtime
+}  // namespace wavekiln

@@ -1,5 +1,5 @@
 // Each flush writes over the closing bracket of the one before.
-#include "runtime/trace_file.h"
+#include "support/trace_file.h"
 
 #include <cerrno>
 #include <map>
@@ -10,7 +10,7 @@
 #include "support/host.h"
 #include "support/log.h"
 
-namespace wavekiln::runtime {
+namespace wavekiln {
 namespace {
 
 constexpr std::string_view ending = "\n]}\n";
@@ -69,4 +69,4 @@ TraceFile* wanted_trace_file() {
   return &files.try_emplace(*path, *path).first->second;
 }
 
-}  // namespace wavekiln::runtime
+}  // namespace wavekiln

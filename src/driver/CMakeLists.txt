@@ -1,0 +1,69 @@
+# The Vulkan driver: a library for the system's loader, and the manifest that names it.
+
+function(driver_missing reason)
+  message(STATUS "Leaving out the Vulkan driver: ${reason}")
+endfunction()
+
+if(NOT TARGET wavekiln_native OR NOT TARGET wavekiln_khronos_headers)
+  driver_missing("it needs what the cpu and vulkan back ends need")
+  return()
+elseif(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  driver_missing("it runs only on Linux")
+  return()
+endif()
+get_target_property(khronos wavekiln_khronos_headers INTERFACE_INCLUDE_DIRECTORIES)
+list(GET khronos 0 headers)
+find_file(registry vk.xml PATHS "${headers}/../share/vulkan/registry" "${headers}/../registry"
+  NO_DEFAULT_PATH NO_CACHE)
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(NOT registry OR NOT Python3_FOUND)
+  driver_missing("it needs Python 3.9, and the vk.xml that belongs to ${headers}")
+  return()
+endif()
+
+# The generator reads the sources, to see which commands they define. It rewrites only what changes.
+set(generated "${PROJECT_BINARY_DIR}/generated/driver")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB generator CONFIGURE_DEPENDS generate/*.py)
+set(outputs api.h entry_points.inc extensions.inc formats.inc members.inc vulkan-commands.md)
+list(TRANSFORM outputs PREPEND "${generated}/")
+add_custom_command(OUTPUT "${generated}/stamp" BYPRODUCTS ${outputs}
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generate/generate.py"
+          "${registry}" "${generated}"
+  COMMAND ${CMAKE_COMMAND} -E touch "${generated}/stamp"
+  DEPENDS ${generator} ${sources} extensions.txt "${registry}"
+  COMMENT "Generating the driver's tables from vk.xml" VERBATIM)
+add_custom_target(wavekiln_driver_tables DEPENDS "${generated}/stamp")
+
+set(layers support ir passes interp raster spirv/reader simd native)
+wavekiln_add_layer(driver APART USES ${layers})
+add_dependencies(wavekiln_driver wavekiln_driver_tables)
+target_link_libraries(wavekiln_driver PRIVATE wavekiln_khronos_headers)
+target_compile_definitions(wavekiln_driver PRIVATE VK_NO_PROTOTYPES
+  WAVEKILN_VERSION="${PROJECT_VERSION}"
+  "WAVEKILN_DRIVER_VERSION=VK_MAKE_API_VERSION(0,${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH})")
+target_include_directories(wavekiln_driver SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
+
+add_library(wavekiln_vulkan MODULE)
+foreach(layer IN LISTS layers ITEMS driver)
+  string(REPLACE "/" "_" layer ${layer})
+  target_sources(wavekiln_vulkan PRIVATE $<TARGET_OBJECTS:wavekiln_${layer}>)
+endforeach()
+add_dependencies(wavekiln_vulkan wavekiln_jit_module)
+target_link_libraries(wavekiln_vulkan PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# The loader closes the library with each instance, but the pool's threads live on in its code.
+target_link_options(wavekiln_vulkan PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic
+  LINKER:--gc-sections LINKER:--no-undefined
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(wavekiln_vulkan PROPERTIES
+  LINKER_LANGUAGE CXX LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+# A manifest's path to its library is relative to itself, so either tree may be moved.
+set(library_folder ../../../lib)
+configure_file(wavekiln_icd.json.in "${PROJECT_BINARY_DIR}/share/vulkan/icd.d/wavekiln_icd.json")
+file(RELATIVE_PATH library_folder
+  "${CMAKE_INSTALL_FULL_DATADIR}/vulkan/icd.d" "${CMAKE_INSTALL_FULL_LIBDIR}")
+configure_file(wavekiln_icd.json.in wavekiln_icd.json)
+install(TARGETS wavekiln_vulkan LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/wavekiln_icd.json"
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/vulkan/icd.d")

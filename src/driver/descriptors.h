@@ -1,0 +1,69 @@
+// Descriptor sets and their layouts. A set is one array, in the order of the bindings' numbers.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "driver/object.h"
+#include "support/host_memory.h"
+
+namespace wavekiln::driver {
+
+/// One that was never written is all null.
+struct Descriptor {
+  std::span<std::byte> bytes;  ///< Of a buffer, or of an inline block.
+  std::size_t room = 0;        ///< From the first of those to the buffer's end.
+  VkImageView image = VK_NULL_HANDLE;
+  VkBufferView texels = VK_NULL_HANDLE;
+  VkSampler sampler = VK_NULL_HANDLE;
+};
+
+/// It is shared, since the application may destroy its handle while sets and pipelines need it.
+struct SetLayout {
+  struct Binding {
+    VkDescriptorType type{};
+    std::uint32_t count = 0;  ///< Of an inline block, its bytes; it takes one descriptor.
+    std::uint32_t first = 0;
+    std::uint32_t first_dynamic = 0;  ///< Among the set's dynamic offsets.
+    bool has_variable_count = false;
+    std::vector<VkSampler> samplers;  ///< Immutable ones.
+
+    [[nodiscard]] bool is_inline() const { return type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK; }
+    [[nodiscard]] bool is_dynamic() const {
+      return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ||
+             type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+    }
+  };
+
+  explicit SetLayout(const VkDescriptorSetLayoutCreateInfo& info);
+
+  std::map<std::uint32_t, Binding> bindings;  ///< None is empty.
+  std::uint64_t descriptors = 0;
+  std::uint32_t dynamic_offsets = 0;
+};
+using SetLayouts = std::vector<std::shared_ptr<const SetLayout>>;
+
+struct SetLayoutObject : Object {
+  explicit SetLayoutObject(const VkDescriptorSetLayoutCreateInfo& info)
+      : layout(std::make_shared<SetLayout>(info)) {}
+  const std::shared_ptr<const SetLayout> layout;
+};
+WK_HANDLE(VkDescriptorSetLayout, SetLayoutObject);
+
+struct PipelineLayout : Object {
+  explicit PipelineLayout(const VkPipelineLayoutCreateInfo& info);
+  SetLayouts sets;
+};
+WK_HANDLE(VkPipelineLayout, PipelineLayout);
+
+struct DescriptorSet : Object {
+  DescriptorSet(std::shared_ptr<const SetLayout> of, std::uint32_t variable_count);
+
+  const std::shared_ptr<const SetLayout> layout;
+  std::vector<Descriptor> descriptors;
+  std::vector<HostMemory> inline_blocks;
+};
+WK_HANDLE(VkDescriptorSet, DescriptorSet);
+
+}  // namespace wavekiln::driver

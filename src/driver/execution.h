@@ -1,0 +1,63 @@
+// What recorded commands work with while a queue carries them out.
+#pragma once
+
+#include "driver/call.h"
+#include "driver/capabilities.h"
+#include "driver/descriptors.h"
+#include "driver/monitor.h"
+#include "native/runner.h"
+#include "support/trace_file.h"
+
+namespace wavekiln::driver {
+
+class Pipeline;
+
+/// What shaders read. Commands leave it undefined at the start of each command buffer.
+struct Bindings {
+  struct Set {
+    const std::vector<Descriptor>* descriptors = nullptr;
+    std::span<const std::uint32_t> dynamic_offsets;
+  };
+
+  std::array<Set, most_bound_sets> sets;
+  std::vector<Descriptor> pushed;  ///< A pipeline layout has at most one set of these.
+  std::array<std::byte, most_push_bytes> push_constants{};
+};
+
+class Execution {
+ public:
+  Execution(Monitor& of_device, std::string_view name)
+      : monitor(of_device),
+        trace(wanted_trace_file()),
+        track_(trace != nullptr ? trace->add_track(name) : 0) {}
+
+  /// Throws if the device is lost meanwhile.
+  void wait(const std::function<bool()>& holds) const {
+    if (monitor.wait(holds) != VK_SUCCESS)
+      refuse(VK_ERROR_DEVICE_LOST, "a queue was still waiting");
+  }
+
+  /// Calls `work`, and gives it a span in any trace. `describe` is called only then.
+  template <class Work, class Describe>
+  void traced(std::string_view name, std::string_view category, const Describe& describe,
+              const Work& work) const {
+    if (trace == nullptr) return work();
+    const double start = trace->now();
+    work();
+    trace->add(track_, {std::string(name), category, describe(), start, trace->now() - start});
+  }
+
+  Monitor& monitor;
+  TraceFile* const trace;
+  native::Runner runner;
+  std::vector<std::uint64_t> arguments;  ///< Kept, so that a dispatch allocates nothing.
+
+  Pipeline* pipeline = nullptr;
+  Bindings bindings;
+  std::uint64_t compute_invocations = 0;  ///< Ever, on this queue.
+
+ private:
+  TraceFile::Track track_;
+};
+
+}  // namespace wavekiln::driver

@@ -1,0 +1,34 @@
+// The members of Vulkan's structures of features and properties, as vk.xml lists them. A value has
+// the same name in every structure that holds it, so the driver states each only once.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstddef>
+#include <string_view>
+
+namespace wavekiln::driver {
+
+struct Member {
+  VkStructureType structure;
+  std::string_view name;
+  std::size_t offset;
+  std::size_t size;
+};
+
+#include <driver/members.inc>
+
+/// Calls `visit` with each member of the known structures in a chain, and with its place there.
+template <class Table, class Visit>
+void for_each_member(const void* chain, const Table& table, const Visit& visit) {
+  for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr;
+       link = link->pNext) {
+    for (const Member& member : table) {
+      if (member.structure != link->sType) continue;
+      visit(member,
+            reinterpret_cast<std::byte*>(const_cast<VkBaseInStructure*>(link)) + member.offset);
+    }
+  }
+}
+
+}  // namespace wavekiln::driver

@@ -1,0 +1,39 @@
+// A wait spins for about as long as sleeping and waking would take, and then sleeps.
+#include "driver/monitor.h"
+
+#include <algorithm>
+
+#include "support/processor.h"
+
+namespace wavekiln::driver {
+
+VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanoseconds) {
+  using namespace std::chrono;
+  // Longer than any process lives, and short enough not to overflow the clock.
+  constexpr std::uint64_t longest = std::uint64_t{1} << 62;
+  const auto start = steady_clock::now();
+  const auto deadline = start + std::chrono::nanoseconds(std::min(nanoseconds, longest));
+  const auto bedtime = std::min(deadline, start + microseconds(30));
+  std::unique_lock lock(mutex_);
+  while (!lost_) {
+    if (holds()) return VK_SUCCESS;
+    const auto now = steady_clock::now();
+    if (now >= deadline) return VK_TIMEOUT;
+    if (now >= bedtime) {
+      changed_.wait_until(lock, deadline);
+      continue;
+    }
+    const std::uint64_t seen = changes_;
+    lock.unlock();
+    while (changes_ == seen && steady_clock::now() < bedtime) spin_pause();
+    lock.lock();
+  }
+  return VK_ERROR_DEVICE_LOST;
+}
+
+VkResult Monitor::poll(const std::function<bool()>& holds) {
+  const VkResult result = wait(holds, 0);
+  return result == VK_TIMEOUT ? VK_NOT_READY : result;
+}
+
+}  // namespace wavekiln::driver

@@ -1,0 +1,78 @@
+// Descriptors are read when a dispatch runs, so they may be updated after they are bound.
+#include "driver/parameters.h"
+
+#include <cstring>
+#include <utility>
+
+#include "support/error.h"
+
+namespace wavekiln::driver {
+
+using spirv::reader::Source;
+
+Slot::Slot(const SetLayouts& layouts, const ShaderBinding& binding, std::uint32_t element)
+    : set(binding.set) {
+  if (set >= layouts.size() || !layouts[set]->bindings.contains(binding.binding)) {
+    refuse(VK_ERROR_UNKNOWN, "the shader uses {}, which the pipeline's layout lacks",
+           spirv::reader::label_of(binding, element));
+  }
+  const SetLayout::Binding& found = layouts[set]->bindings.at(binding.binding);
+  // A shader may declare a longer array than it uses.
+  index = element < found.count ? found.first + element : UINT32_MAX;
+  if (found.is_dynamic()) dynamic = found.first_dynamic + element;
+}
+
+Descriptor Slot::in(const Bindings& bindings) const {
+  const auto& [descriptors, offsets] = bindings.sets[set];
+  if (descriptors == nullptr || index >= descriptors->size()) return {};
+  Descriptor found = (*descriptors)[index];
+  if (dynamic && *dynamic < offsets.size()) {
+    const std::size_t offset = std::min<std::size_t>(offsets[*dynamic], found.room);
+    found.bytes = {found.bytes.data() + offset, std::min(found.bytes.size(), found.room - offset)};
+  }
+  return found;
+}
+
+Parameters::Parameters(spirv::reader::Translation& read, const SetLayouts& layouts) {
+  const ir::Module& module = read.module;
+  for (const Source& source : read.sources) {
+    const ir::Type& type = module.type(module.params[origins_.size()].value);
+    Origin& origin = origins_.emplace_back(Origin{source});
+    if (type.kind == ir::TypeKind::pointer) origin.scalar_bytes = module.types[type.element].stride;
+    if (source.kind == Source::Kind::buffer) {
+      origin.slot = {layouts, read.description.bindings[source.resource], source.element};
+    } else if (source.kind == Source::Kind::image || source.kind == Source::Kind::sampler) {
+      refuse(VK_ERROR_FEATURE_NOT_PRESENT, "{}: this driver has no images", module.name);
+    } else if (source.kind == Source::Kind::push_word && source.offset >= most_push_bytes) {
+      refuse(VK_ERROR_UNKNOWN, "{}: it reads more than {} bytes of push constants", module.name,
+             most_push_bytes);
+    }
+  }
+  for (const std::vector<std::byte>& table : std::exchange(read.tables, {}))
+    std::ranges::copy(table, tables_.emplace_back(table.size()).data());
+}
+
+Argument Parameters::argument(std::size_t index, const Bindings& bindings) const {
+  if (index >= origins_.size()) {
+    const passes::LengthParam& length = lengths_[index - origins_.size()];
+    return {.bits = length.value(argument(length.buffer, bindings).memory.size())};
+  }
+  const Source& source = origins_[index].source;
+  switch (source.kind) {
+    case Source::Kind::buffer: return {origins_[index].slot.in(bindings).bytes};
+    case Source::Kind::table:
+      return {{tables_[source.resource].data(), tables_[source.resource].size()}};
+    case Source::Kind::buffer_size: {
+      const std::size_t bytes = argument(index - 1, bindings).memory.size();
+      return {.bits = std::min<std::uint64_t>(bytes / origins_[index - 1].scalar_bytes, INT32_MAX)};
+    }
+    case Source::Kind::push_word: {
+      std::uint32_t word = 0;
+      std::memcpy(&word, &bindings.push_constants[source.offset], sizeof word);
+      return {.bits = word};
+    }
+    default: internal_error("a parameter has no origin");
+  }
+}
+
+}  // namespace wavekiln::driver

@@ -1,0 +1,53 @@
+// Where the value of each parameter of a shader's module comes from at a dispatch.
+#pragma once
+
+#include "driver/execution.h"
+#include "passes/guard_accesses.h"
+#include "spirv/reader/read.h"
+
+namespace wavekiln::driver {
+
+/// The place of one descriptor among the bound sets.
+struct Slot {
+  /// Refuses a binding that the layouts lack.
+  Slot(const SetLayouts& layouts, const ShaderBinding& binding, std::uint32_t element);
+  Slot() = default;
+
+  /// With any dynamic offset applied. It is all null if there is none.
+  [[nodiscard]] Descriptor in(const Bindings& bindings) const;
+
+  std::uint32_t set = 0;
+  std::uint32_t index = 0;
+  std::optional<std::uint32_t> dynamic;
+};
+
+/// A buffer's memory, or else a scalar's bits.
+struct Argument {
+  std::span<std::byte> memory;
+  std::uint64_t bits = 0;
+};
+
+class Parameters {
+ public:
+  /// Takes the translation's tables.
+  Parameters(spirv::reader::Translation& read, const SetLayouts& layouts);
+
+  /// For the parameters that `guard_accesses` added.
+  void add_lengths(std::vector<passes::LengthParam> lengths) { lengths_ = std::move(lengths); }
+
+  [[nodiscard]] std::size_t count() const { return origins_.size() + lengths_.size(); }
+  [[nodiscard]] Argument argument(std::size_t index, const Bindings& bindings) const;
+
+ private:
+  struct Origin {
+    spirv::reader::Source source;
+    Slot slot;
+    std::size_t scalar_bytes = 1;  ///< Of a buffer.
+  };
+
+  std::vector<Origin> origins_;
+  std::vector<passes::LengthParam> lengths_;
+  std::vector<HostMemory> tables_;
+};
+
+}  // namespace wavekiln::driver

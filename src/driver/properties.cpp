@@ -1,0 +1,218 @@
+// The device's name, limits and other properties. Those of graphics are the least that Vulkan
+// allows, since no queue can draw.
+#include <cstring>
+#include <map>
+
+#include "driver/call.h"
+#include "driver/capabilities.h"
+#include "driver/members.h"
+#include "driver/object.h"
+#include "native/code.h"
+#include "support/binary_identity.h"
+#include "support/host.h"
+
+namespace wavekiln::driver {
+namespace {
+
+/// Of a type in a stage. A shader's array may not be longer.
+constexpr std::uint32_t most_descriptors = 1024;
+constexpr std::uint32_t most_group_threads = 1024;
+
+template <std::size_t Size>
+void set_text(char (&field)[Size], std::string_view words) {
+  field[words.copy(field, Size - 1)] = 0;
+}
+
+std::array<std::uint8_t, VK_UUID_SIZE> uuid_of(std::string_view identity) {
+  const std::string digits = CacheKey({identity}).digits();
+  std::array<std::uint8_t, VK_UUID_SIZE> uuid{};
+  for (std::size_t i = 0; i < uuid.size(); ++i)
+    uuid[i] = static_cast<std::uint8_t>(std::stoul(digits.substr(2 * i, 2), nullptr, 16));
+  return uuid;
+}
+
+VkPhysicalDeviceLimits limits() {
+  constexpr VkSampleCountFlags samples = VK_SAMPLE_COUNT_1_BIT;
+  return {.maxImageDimension1D = 16384,
+          .maxImageDimension2D = 16384,
+          .maxImageDimension3D = 2048,
+          .maxImageDimensionCube = 16384,
+          .maxImageArrayLayers = 2048,
+          .maxTexelBufferElements = 1 << 27,
+          .maxUniformBufferRange = 1 << 30,
+          .maxStorageBufferRange = (1U << 31) - descriptor_alignment,
+          .maxPushConstantsSize = most_push_bytes,
+          .maxMemoryAllocationCount = UINT32_MAX,
+          .maxSamplerAllocationCount = UINT32_MAX,
+          .bufferImageGranularity = 1,
+          .maxBoundDescriptorSets = most_bound_sets,
+          .maxPerStageDescriptorSamplers = most_descriptors,
+          .maxPerStageDescriptorUniformBuffers = most_descriptors,
+          .maxPerStageDescriptorStorageBuffers = most_descriptors,
+          .maxPerStageDescriptorSampledImages = most_descriptors,
+          .maxPerStageDescriptorStorageImages = most_descriptors,
+          .maxPerStageDescriptorInputAttachments = 4,
+          .maxPerStageResources = 4 * most_descriptors,
+          .maxDescriptorSetSamplers = most_descriptors,
+          .maxDescriptorSetUniformBuffers = most_descriptors,
+          .maxDescriptorSetUniformBuffersDynamic = most_descriptors,
+          .maxDescriptorSetStorageBuffers = most_descriptors,
+          .maxDescriptorSetStorageBuffersDynamic = most_descriptors,
+          .maxDescriptorSetSampledImages = most_descriptors,
+          .maxDescriptorSetStorageImages = most_descriptors,
+          .maxDescriptorSetInputAttachments = 4,
+          .maxVertexInputAttributes = 16,
+          .maxVertexInputBindings = 16,
+          .maxVertexInputAttributeOffset = 2047,
+          .maxVertexInputBindingStride = 2048,
+          .maxVertexOutputComponents = 64,
+          .maxFragmentInputComponents = 64,
+          .maxFragmentOutputAttachments = 4,
+          .maxFragmentCombinedOutputResources = 4,
+          .maxComputeSharedMemorySize = 64 << 10,
+          .maxComputeWorkGroupCount = {INT32_MAX, 65535, 65535},
+          .maxComputeWorkGroupInvocations = most_group_threads,
+          .maxComputeWorkGroupSize = {most_group_threads, most_group_threads, most_group_threads},
+          .subPixelPrecisionBits = 4,
+          .subTexelPrecisionBits = 8,
+          .mipmapPrecisionBits = 8,
+          .maxDrawIndexedIndexValue = (1 << 24) - 1,
+          .maxDrawIndirectCount = 1,
+          .maxSamplerLodBias = 16,
+          .maxSamplerAnisotropy = 1,
+          .maxViewports = 1,
+          .maxViewportDimensions = {4096, 4096},
+          .viewportBoundsRange = {-8192, 8191},
+          .minMemoryMapAlignment = cache_line,
+          .minTexelBufferOffsetAlignment = descriptor_alignment,
+          .minUniformBufferOffsetAlignment = descriptor_alignment,
+          .minStorageBufferOffsetAlignment = descriptor_alignment,
+          .minTexelOffset = -8,
+          .maxTexelOffset = 7,
+          .minTexelGatherOffset = -8,
+          .maxTexelGatherOffset = 7,
+          .maxFramebufferWidth = 4096,
+          .maxFramebufferHeight = 4096,
+          .maxFramebufferLayers = 256,
+          .framebufferColorSampleCounts = samples,
+          .framebufferDepthSampleCounts = samples,
+          .framebufferStencilSampleCounts = samples,
+          .framebufferNoAttachmentsSampleCounts = samples,
+          .maxColorAttachments = 4,
+          .sampledImageColorSampleCounts = samples,
+          .sampledImageIntegerSampleCounts = samples,
+          .sampledImageDepthSampleCounts = samples,
+          .sampledImageStencilSampleCounts = samples,
+          .storageImageSampleCounts = samples,
+          .maxSampleMaskWords = 1,
+          .timestampComputeAndGraphics = VK_TRUE,
+          .timestampPeriod = 1,
+          .discreteQueuePriorities = 2,
+          .pointSizeRange = {1, 1},
+          .lineWidthRange = {1, 1},
+          .optimalBufferCopyOffsetAlignment = 1,
+          .optimalBufferCopyRowPitchAlignment = 1,
+          .nonCoherentAtomSize = 1};
+}
+
+/// By the name of their member. One that is not here is zero.
+class Values {
+ public:
+  template <class T>
+  void set(std::initializer_list<std::string_view> names, const T& value) {
+    for (const std::string_view name : names)
+      bytes_[name].assign(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+
+  void fill_in(const Member& member, std::byte* place) const {
+    std::memset(place, 0, member.size);
+    if (const auto found = bytes_.find(member.name); found != bytes_.end())
+      found->second.copy(reinterpret_cast<char*>(place), member.size);
+  }
+
+ private:
+  std::map<std::string_view, std::string> bytes_;
+};
+
+void add_descriptor_limits(Values& values) {
+  values.set({"maxPerSetDescriptors", "maxUpdateAfterBindDescriptorsInAllPools"},
+             most_descriptors_in_a_set);
+  values.set({"maxPushDescriptors"}, 32U);
+  values.set({"maxInlineUniformBlockSize"}, 4096U);
+  values.set({"maxInlineUniformTotalSize"}, 16 * 4096U);
+  values.set({"maxPerStageDescriptorInlineUniformBlocks", "maxDescriptorSetInlineUniformBlocks",
+              "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks",
+              "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"},
+             16U);
+  values.set({"maxPerStageUpdateAfterBindResources"}, 4 * most_descriptors);
+  for (const Member& member : chained_properties) {
+    if (member.name.find("UpdateAfterBind") != std::string_view::npos &&
+        member.name.starts_with("max") && member.name.find("Inline") == std::string_view::npos &&
+        !member.name.ends_with("Resources") && !member.name.ends_with("Pools")) {
+      values.set({member.name}, most_descriptors);
+    }
+  }
+  values.set({"storageTexelBufferOffsetAlignmentBytes", "uniformTexelBufferOffsetAlignmentBytes"},
+             VkDeviceSize{descriptor_alignment});
+}
+
+Values chained_values() {
+  Values values;
+  values.set({"deviceUUID"}, uuid_of("Wavekiln on " + processor_name()));
+  values.set({"driverUUID"}, uuid_of("Wavekiln " WAVEKILN_VERSION));
+  values.set({"driverName"}, "Wavekiln");
+  values.set({"driverInfo"}, WAVEKILN_VERSION);
+  values.set({"maxMemoryAllocationSize", "maxBufferSize"}, host_info().memory_bytes);
+  values.set({"maxTimelineSemaphoreValueDifference"}, UINT64_MAX);
+  values.set({"framebufferIntegerColorSampleCounts"}, VK_SAMPLE_COUNT_1_BIT);
+  add_descriptor_limits(values);
+
+  const std::uint32_t lanes = native::host_target().lanes();
+  values.set({"subgroupSize", "minSubgroupSize", "maxSubgroupSize"}, lanes);
+  values.set({"maxComputeWorkgroupSubgroups"}, most_group_threads / lanes);
+  values.set({"supportedStages", "subgroupSupportedStages", "requiredSubgroupSizeStages"},
+             VK_SHADER_STAGE_COMPUTE_BIT);
+  values.set({"supportedOperations", "subgroupSupportedOperations"},
+             VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                 VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                 VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                 VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT);
+
+  // These are how a shader runs in any case.
+  values.set({"denormBehaviorIndependence", "roundingModeIndependence"},
+             VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL);
+  values.set(
+      {"shaderSignedZeroInfNanPreserveFloat16", "shaderSignedZeroInfNanPreserveFloat32",
+       "shaderSignedZeroInfNanPreserveFloat64", "shaderDenormPreserveFloat16",
+       "shaderDenormPreserveFloat32", "shaderDenormPreserveFloat64", "shaderRoundingModeRTEFloat16",
+       "shaderRoundingModeRTEFloat32", "shaderRoundingModeRTEFloat64"},
+      VK_TRUE);
+  return values;
+}
+
+}  // namespace
+
+std::array<std::uint8_t, VK_UUID_SIZE> pipeline_cache_uuid() {
+  return uuid_of(binary_identity(&uuid_of));
+}
+
+// Khronos has given the driver no vendor's or driver's id, and it claims no conformance: all are 0.
+void api::get_physical_device_properties(VkPhysicalDevice, VkPhysicalDeviceProperties* properties) {
+  *properties = {.apiVersion = api_version,
+                 .driverVersion = WAVEKILN_DRIVER_VERSION,
+                 .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
+                 .limits = limits()};
+  set_text(properties->deviceName,
+           text("Wavekiln ({}, {})", processor_name(), native::host_target().name));
+  std::ranges::copy(pipeline_cache_uuid(), properties->pipelineCacheUUID);
+}
+
+void api::get_physical_device_properties2(VkPhysicalDevice device,
+                                          VkPhysicalDeviceProperties2* properties) {
+  get_physical_device_properties(device, &properties->properties);
+  const Values values = chained_values();
+  for_each_member(properties->pNext, chained_properties,
+                  [&](const Member& member, std::byte* place) { values.fill_in(member, place); });
+}
+
+}  // namespace wavekiln::driver
