@@ -184,7 +184,7 @@ TEST(Gather, GivesTheFourTexelsOfTheFirstLevelInOrder) {
       const Reference reference{picture, sampler_of(0, wrap),
                                 picture.kind.cube ? Index{} : Index{2, -9}};
       const std::vector<Row> rows = places();
-      const auto found = run(picture, reference, rows, [](auto& view, auto& sampler, auto lookup) {
+      const auto found = run(picture, reference, rows, [](auto& view, auto& sampler, const auto& lookup) {
         return gather(view, sampler, lookup, 0);
       });
       for (std::size_t i = 0; i < rows.size(); ++i) {
