@@ -4,6 +4,7 @@
 
 #include "driver/command_buffer.h"
 #include "driver/descriptors.h"
+#include "driver/image/views.h"
 #include "driver/memory.h"
 
 namespace wavekiln::driver {
@@ -57,19 +58,20 @@ T read(const std::byte* source) {
 /// Reads only the fields that the type uses, since the others may hold anything.
 Descriptor described(const Cursor::Place& place, const std::byte* source) {
   const auto sampler = [&] {
-    return place.binding.samplers.empty() ? read<VkDescriptorImageInfo>(source).sampler
+    return place.binding.samplers.empty() ? sampler_of(read<VkDescriptorImageInfo>(source).sampler)
                                           : place.binding.samplers[place.element];
   };
   switch (place.binding.type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER: return {.sampler = sampler()};
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
-      return {.image = read<VkDescriptorImageInfo>(source).imageView, .sampler = sampler()};
+      return {.view = view_of(read<VkDescriptorImageInfo>(source).imageView), .sampler = sampler()};
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
     case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
-      return {.image = read<VkDescriptorImageInfo>(source).imageView};
+      return {.view = view_of(read<VkDescriptorImageInfo>(source).imageView)};
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
-    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return {.texels = read<VkBufferView>(source)};
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
+      return {.view = view_of(read<VkBufferView>(source))};
     default: {
       const auto [handle, offset, range] = read<VkDescriptorBufferInfo>(source);
       const Buffer* buffer = pointer_to(handle);

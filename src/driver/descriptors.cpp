@@ -3,6 +3,7 @@
 
 #include "driver/call.h"
 #include "driver/capabilities.h"
+#include "driver/image/views.h"
 #include "driver/pool.h"
 
 namespace wavekiln::driver {
@@ -23,7 +24,8 @@ SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
     if ((binding.type == VK_DESCRIPTOR_TYPE_SAMPLER ||
          binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) &&
         given.pImmutableSamplers != nullptr) {
-      binding.samplers = copy_of(given.pImmutableSamplers, binding.count);
+      for (VkSampler sampler : std::span(given.pImmutableSamplers, binding.count))
+        binding.samplers.push_back(sampler_of(sampler));
     }
   }
   for (auto& [number, binding] : bindings) {
@@ -54,7 +56,8 @@ DescriptorSet::DescriptorSet(std::shared_ptr<const SetLayout> of, std::uint32_t 
       continue;
     }
     for (std::uint32_t i = 0; i < count; ++i)
-      descriptors.push_back({.sampler = binding.samplers.empty() ? nullptr : binding.samplers[i]});
+      descriptors.push_back(
+          {.sampler = binding.samplers.empty() ? raster::Sampler{} : binding.samplers[i]});
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "driver/object.h"
+#include "raster/view.h"
 #include "support/host_memory.h"
 
 namespace wavekiln::driver {
@@ -14,9 +15,8 @@ namespace wavekiln::driver {
 struct Descriptor {
   std::span<std::byte> bytes;  ///< Of a buffer, or of an inline block.
   std::size_t room = 0;        ///< From the first of those to the buffer's end.
-  VkImageView image = VK_NULL_HANDLE;
-  VkBufferView texels = VK_NULL_HANDLE;
-  VkSampler sampler = VK_NULL_HANDLE;
+  raster::View view;           ///< Of an image or a texel buffer.
+  raster::Sampler sampler;
 };
 
 /// It is shared, since the application may destroy its handle while sets and pipelines need it.
@@ -27,7 +27,7 @@ struct SetLayout {
     std::uint32_t first = 0;
     std::uint32_t first_dynamic = 0;  ///< Among the set's dynamic offsets.
     bool has_variable_count = false;
-    std::vector<VkSampler> samplers;  ///< Immutable ones.
+    std::vector<raster::Sampler> samplers;  ///< Immutable ones.
 
     [[nodiscard]] bool is_inline() const { return type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK; }
     [[nodiscard]] bool is_dynamic() const {

@@ -22,15 +22,18 @@ Slot::Slot(const SetLayouts& layouts, const ShaderBinding& binding, std::uint32_
   if (found.is_dynamic()) dynamic = found.first_dynamic + element;
 }
 
-Descriptor Slot::in(const Bindings& bindings) const {
-  const auto& [descriptors, offsets] = bindings.sets[set];
-  if (descriptors == nullptr || index >= descriptors->size()) return {};
-  Descriptor found = (*descriptors)[index];
-  if (dynamic && *dynamic < offsets.size()) {
-    const std::size_t offset = std::min<std::size_t>(offsets[*dynamic], found.room);
-    found.bytes = {found.bytes.data() + offset, std::min(found.bytes.size(), found.room - offset)};
-  }
-  return found;
+const Descriptor& Slot::in(const Bindings& bindings) const {
+  static constexpr Descriptor none;
+  const std::vector<Descriptor>* const descriptors = bindings.sets[set].descriptors;
+  return descriptors == nullptr || index >= descriptors->size() ? none : (*descriptors)[index];
+}
+
+std::span<std::byte> Slot::bytes_in(const Bindings& bindings) const {
+  const Descriptor& found = in(bindings);
+  const std::span offsets = bindings.sets[set].dynamic_offsets;
+  if (!dynamic || *dynamic >= offsets.size()) return found.bytes;
+  const std::size_t offset = std::min<std::size_t>(offsets[*dynamic], found.room);
+  return {found.bytes.data() + offset, std::min(found.bytes.size(), found.room - offset)};
 }
 
 Parameters::Parameters(spirv::reader::Translation& read, const SetLayouts& layouts) {
@@ -39,10 +42,9 @@ Parameters::Parameters(spirv::reader::Translation& read, const SetLayouts& layou
     const ir::Type& type = module.type(module.params[origins_.size()].value);
     Origin& origin = origins_.emplace_back(Origin{source});
     if (type.kind == ir::TypeKind::pointer) origin.scalar_bytes = module.types[type.element].stride;
-    if (source.kind == Source::Kind::buffer) {
+    if (source.kind == Source::Kind::buffer || source.kind == Source::Kind::image ||
+        source.kind == Source::Kind::sampler) {
       origin.slot = {layouts, read.description.bindings[source.resource], source.element};
-    } else if (source.kind == Source::Kind::image || source.kind == Source::Kind::sampler) {
-      refuse(VK_ERROR_FEATURE_NOT_PRESENT, "{}: this driver has no images", module.name);
     } else if (source.kind == Source::Kind::push_word && source.offset >= most_push_bytes) {
       refuse(VK_ERROR_UNKNOWN, "{}: it reads more than {} bytes of push constants", module.name,
              most_push_bytes);
@@ -59,7 +61,14 @@ Argument Parameters::argument(std::size_t index, const Bindings& bindings) const
   }
   const Source& source = origins_[index].source;
   switch (source.kind) {
-    case Source::Kind::buffer: return {origins_[index].slot.in(bindings).bytes};
+    case Source::Kind::buffer: return {origins_[index].slot.bytes_in(bindings)};
+    case Source::Kind::image: {
+      const auto [bits, memory, bytes] =
+          value_of(origins_[index].slot.in(bindings).view, source.argument);
+      return {{static_cast<std::byte*>(const_cast<void*>(memory)), bytes}, bits};
+    }
+    case Source::Kind::sampler:
+      return {.bits = value_of(origins_[index].slot.in(bindings).sampler, source.argument).bits};
     case Source::Kind::table:
       return {{tables_[source.resource].data(), tables_[source.resource].size()}};
     case Source::Kind::buffer_size: {

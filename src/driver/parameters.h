@@ -13,8 +13,10 @@ struct Slot {
   Slot(const SetLayouts& layouts, const ShaderBinding& binding, std::uint32_t element);
   Slot() = default;
 
-  /// With any dynamic offset applied. It is all null if there is none.
-  [[nodiscard]] Descriptor in(const Bindings& bindings) const;
+  /// It is all null if there is none.
+  [[nodiscard]] const Descriptor& in(const Bindings& bindings) const;
+  /// Of a buffer, with any dynamic offset applied.
+  [[nodiscard]] std::span<std::byte> bytes_in(const Bindings& bindings) const;
 
   std::uint32_t set = 0;
   std::uint32_t index = 0;

@@ -51,6 +51,7 @@ ShaderSource source_of(const Device& device, const VkComputePipelineCreateInfo& 
                     .constants = constants_of(info.stage.pSpecializationInfo),
                     .subgroup_size = native::host_target().lanes(),
                     .tables_in_buffers = true};
+  source.options.bound_images.emplace();
   for (std::uint32_t set = 0; set < source.layouts.size(); ++set) {
     for (const auto& [number, binding] : source.layouts[set]->bindings)
       source.options.descriptor_counts[{set, number}] = binding.is_inline() ? 1 : binding.count;
@@ -84,15 +85,39 @@ VkResult create_pipeline(const Device& device, const VkComputePipelineCreateInfo
 
 }  // namespace
 
+Pipeline::Variant::Variant(spirv::reader::Translation read, const ShaderSource& source,
+                           native::CodeStore* cache, bool checks)
+    : states(read.images_used), program(std::move(read), source, cache) {
+  if (checks) checker.emplace(source);
+}
+
 Pipeline::Pipeline(const Device& device, const VkComputePipelineCreateInfo& info,
                    native::CodeStore* cache)
-    : source_(source_of(device, info)), program_(source_, cache) {
-  if (device.checks) checker_.emplace(source_);
+    : source_(source_of(device, info)), checks_(device.checks) {
+  spirv::reader::Translation read = spirv::reader::read(*source_.words, source_.options);
+  images_ = {read, source_.layouts};
+  if (images_.empty()) variants_.emplace_back(std::move(read), source_, cache, checks_);
+}
+
+Pipeline::Variant& Pipeline::variant_for(const Bindings& bindings) {
+  if (images_.empty()) return variants_.front();
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(
+      variants_, [&](const Variant& variant) { return images_.have(variant.states, bindings); });
+  if (found != variants_.end()) {
+    variants_.splice(variants_.begin(), variants_, found);
+    return *found;
+  }
+  // The application may have destroyed its cache by now, which leaves the one on disk.
+  source_.options.bound_images = images_.states_in(bindings);
+  return variants_.emplace_front(spirv::reader::read(*source_.words, source_.options), source_,
+                                 nullptr, checks_);
 }
 
 void Pipeline::dispatch(Execution& run, const Grid& grid) {
-  if (checker_) checker_->check(run.bindings, grid);
-  program_.dispatch(run, grid);
+  Variant& variant = variant_for(run.bindings);
+  if (variant.checker) variant.checker->check(run.bindings, grid);
+  variant.program.dispatch(run, grid);
 }
 
 VkResult api::create_shader_module(VkDevice, const VkShaderModuleCreateInfo* info,

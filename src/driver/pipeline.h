@@ -1,6 +1,10 @@
-// A compute pipeline.
+// A compute pipeline. Code that reaches images is compiled at the first dispatch with each
+// combination of their states, and any other when the pipeline is made.
 #pragma once
 
+#include <list>
+
+#include "driver/image/image_slots.h"
 #include "driver/program.h"
 
 namespace wavekiln::driver {
@@ -15,9 +19,22 @@ class Pipeline : public Object {
   void dispatch(Execution& run, const Grid& grid);
 
  private:
+  struct Variant {
+    Variant(spirv::reader::Translation read, const ShaderSource& source, native::CodeStore* cache,
+            bool checks);
+
+    ImageSlots::States states;
+    Program program;
+    std::optional<Checker> checker;
+  };
+
+  Variant& variant_for(const Bindings& bindings);
+
   ShaderSource source_;
-  Program program_;
-  std::optional<Checker> checker_;
+  bool checks_;
+  ImageSlots images_;
+  std::mutex mutex_;
+  std::list<Variant> variants_;  ///< The last that was used comes first.
 };
 WK_HANDLE(VkPipeline, Pipeline);
 

@@ -19,9 +19,6 @@ void drop_reports(ir::Region& region) {
 
 }  // namespace
 
-Program::Program(const ShaderSource& source, native::CodeStore* cache)
-    : Program(spirv::reader::read(*source.words, source.options), source, cache) {}
-
 Program::Program(spirv::reader::Translation read, const ShaderSource& source,
                  native::CodeStore* cache)
     : name_(read.module.name),

@@ -24,13 +24,11 @@ struct Grid {
 class Program {
  public:
   /// `cache` may be null.
-  Program(const ShaderSource& source, native::CodeStore* cache);
+  Program(spirv::reader::Translation read, const ShaderSource& source, native::CodeStore* cache);
 
   void dispatch(Execution& run, const Grid& grid) const;
 
  private:
-  Program(spirv::reader::Translation read, const ShaderSource& source, native::CodeStore* cache);
-
   std::string name_;
   std::uint32_t group_threads_;
   Parameters parameters_;

@@ -5,6 +5,7 @@
 
 #include "driver/call.h"
 #include "driver/capabilities.h"
+#include "driver/image/formats.h"
 #include "driver/members.h"
 #include "driver/object.h"
 #include "native/code.h"
@@ -33,12 +34,12 @@ std::array<std::uint8_t, VK_UUID_SIZE> uuid_of(std::string_view identity) {
 
 VkPhysicalDeviceLimits limits() {
   constexpr VkSampleCountFlags samples = VK_SAMPLE_COUNT_1_BIT;
-  return {.maxImageDimension1D = 16384,
-          .maxImageDimension2D = 16384,
-          .maxImageDimension3D = 2048,
-          .maxImageDimensionCube = 16384,
-          .maxImageArrayLayers = 2048,
-          .maxTexelBufferElements = 1 << 27,
+  return {.maxImageDimension1D = longest_image_side,
+          .maxImageDimension2D = longest_image_side,
+          .maxImageDimension3D = longest_volume_side,
+          .maxImageDimensionCube = longest_image_side,
+          .maxImageArrayLayers = most_image_layers,
+          .maxTexelBufferElements = most_buffer_texels,
           .maxUniformBufferRange = 1 << 30,
           .maxStorageBufferRange = (1U << 31) - descriptor_alignment,
           .maxPushConstantsSize = most_push_bytes,
@@ -78,7 +79,7 @@ VkPhysicalDeviceLimits limits() {
           .mipmapPrecisionBits = 8,
           .maxDrawIndexedIndexValue = (1 << 24) - 1,
           .maxDrawIndirectCount = 1,
-          .maxSamplerLodBias = 16,
+          .maxSamplerLodBias = raster::largest_lod_bias,
           .maxSamplerAnisotropy = 1,
           .maxViewports = 1,
           .maxViewportDimensions = {4096, 4096},
@@ -99,11 +100,11 @@ VkPhysicalDeviceLimits limits() {
           .framebufferStencilSampleCounts = samples,
           .framebufferNoAttachmentsSampleCounts = samples,
           .maxColorAttachments = 4,
-          .sampledImageColorSampleCounts = samples,
-          .sampledImageIntegerSampleCounts = samples,
-          .sampledImageDepthSampleCounts = samples,
-          .sampledImageStencilSampleCounts = samples,
-          .storageImageSampleCounts = samples,
+          .sampledImageColorSampleCounts = image_sample_counts,
+          .sampledImageIntegerSampleCounts = image_sample_counts,
+          .sampledImageDepthSampleCounts = image_sample_counts,
+          .sampledImageStencilSampleCounts = image_sample_counts,
+          .storageImageSampleCounts = image_sample_counts,
           .maxSampleMaskWords = 1,
           .timestampComputeAndGraphics = VK_TRUE,
           .timestampPeriod = 1,

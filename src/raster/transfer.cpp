@@ -82,17 +82,6 @@ Color blend(const Tap& tap, const Read& read) {
   return color;
 }
 
-Surface between(const Surface& surface, const std::array<Corner, 2>& corners) {
-  Corner low{};
-  Sides size{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    low[axis] = std::min(corners[0][axis], corners[1][axis]);
-    size[axis] =
-        static_cast<std::uint32_t>(std::abs(std::int64_t{corners[0][axis]} - corners[1][axis]));
-  }
-  return surface.part(low, size);
-}
-
 }  // namespace
 
 Surface Surface::part(const Corner& corner, const Sides& size) const {
@@ -104,6 +93,17 @@ Surface Surface::part(const Corner& corner, const Sides& size) const {
     }
   }
   return {format, at(corner[0], corner[1], corner[2]), size, row_bytes, slice_bytes};
+}
+
+Surface Surface::between(const std::array<Corner, 2>& corners) const {
+  Corner low{};
+  Sides size{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    low[axis] = std::min(corners[0][axis], corners[1][axis]);
+    size[axis] =
+        static_cast<std::uint32_t>(std::abs(std::int64_t{corners[0][axis]} - corners[1][axis]));
+  }
+  return part(low, size);
 }
 
 void copy(const Surface& from, const Surface& to) {
@@ -133,8 +133,7 @@ void fill(const Surface& surface, const Color& color) {
 
 void blit(const Surface& from, const std::array<Corner, 2>& from_corners, const Surface& to,
           const std::array<Corner, 2>& to_corners, Filtering filter) {
-  between(from, from_corners);
-  const Surface target = between(to, to_corners);
+  const Surface target = to.between(to_corners);
   if (from.format.scalar() != DType::f32) filter = Filtering::nearest;
   std::array<std::vector<Tap>, 3> taps;
   bool blends = false;

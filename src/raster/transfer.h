@@ -22,6 +22,8 @@ struct Surface {
   }
   /// Throws `invalid_argument` if the part reaches outside.
   [[nodiscard]] Surface part(const Corner& corner, const Sides& size) const;
+  /// The same for two opposite corners, in any order.
+  [[nodiscard]] Surface between(const std::array<Corner, 2>& corners) const;
 };
 
 /// Throws `invalid_argument` unless both have the same sides and the same bytes to a texel.

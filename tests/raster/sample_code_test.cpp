@@ -184,9 +184,10 @@ TEST(Gather, GivesTheFourTexelsOfTheFirstLevelInOrder) {
       const Reference reference{picture, sampler_of(0, wrap),
                                 picture.kind.cube ? Index{} : Index{2, -9}};
       const std::vector<Row> rows = places();
-      const auto found = run(picture, reference, rows, [](auto& view, auto& sampler, const auto& lookup) {
-        return gather(view, sampler, lookup, 0);
-      });
+      const auto found =
+          run(picture, reference, rows, [](auto& view, auto& sampler, const auto& lookup) {
+            return gather(view, sampler, lookup, 0);
+          });
       for (std::size_t i = 0; i < rows.size(); ++i) {
         const auto [x, y, z] =
             reference.locate(0, point_of(rows[i]), real(rows[i][3]), Filtering::linear).first;

@@ -1,0 +1,27 @@
+// Images, which lie in device memory as buffers do.
+#pragma once
+
+#include "driver/image/layout.h"
+#include "driver/object.h"
+
+namespace wavekiln::driver {
+
+struct Image : Object {
+  explicit Image(const VkImageCreateInfo& info);
+
+  /// The same with the counts spelt out. Refuses levels or layers that the image lacks. The layers
+  /// of a volume are the slices of the first of those levels.
+  [[nodiscard]] VkImageSubresourceRange resolve(VkImageSubresourceRange range) const;
+  /// One plane of one level. Along z it has the layers, each sample of them as a slice of its own,
+  /// or all the slices of a volume.
+  [[nodiscard]] raster::Surface surface(const VkImageSubresourceLayers& part) const;
+  /// Where a layer or a slice starts. Refuses an image that has no memory.
+  [[nodiscard]] std::byte* address(VkImageAspectFlags aspect, std::uint32_t level,
+                                   std::uint32_t layer) const;
+
+  const ImageLayout layout;
+  std::byte* data = nullptr;  ///< Once it is bound.
+};
+WK_HANDLE(VkImage, Image);
+
+}  // namespace wavekiln::driver
