@@ -196,7 +196,7 @@ def main() -> int:
     skipped = sum(not one.ratio for one in measurements) - failed
     met = sum(not line.misses() for line in judged)
     print(f"{met} of {len(judged)} bars met; {skipped} cases skipped, {failed} failed", flush=True)
-    draw = [sys.executable, HERE / "speed_chart.py", options.save, "-o", options.chart]
+    draw = [sys.executable, str(HERE / "speed_chart.py"), options.save, "-o", options.chart]
     undrawn = options.chart and subprocess.run(draw).returncode != 0
     return 1 if failed or undrawn else 0
 

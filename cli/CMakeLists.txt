@@ -17,6 +17,10 @@ target_include_directories(wavekiln_command_parts SYSTEM PUBLIC
 target_link_libraries(wavekiln_command_parts
   PUBLIC wavekiln_warnings Threads::Threads ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
 
+file(RELATIVE_PATH to_data "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}")
+set_source_files_properties(exec.cpp PROPERTIES
+  COMPILE_DEFINITIONS "WAVEKILN_DATA_FROM_BIN=\"${to_data}\"")
+
 add_executable(wavekiln_command main.cpp)
 target_link_libraries(wavekiln_command PRIVATE
   wavekiln_command_parts wavekiln::wavekiln wavekiln_support_archive CLI11::CLI11)

@@ -75,4 +75,7 @@ struct TuneChoices {
 };
 void tune_cases(const TuneChoices& options);
 
+/// `words` are a program and its arguments. It returns only by throwing.
+void exec(std::vector<std::string> words);
+
 }  // namespace wavekiln::cli

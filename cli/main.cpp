@@ -148,12 +148,33 @@ void add_tune_command(CLI::App& app, TuneChoices& options) {
   command.callback([&] { tune_cases(options); });
 }
 
+/// The parser gets only what comes before the program, whose own words must pass unchanged.
+void add_exec_command(CLI::App& app, int& count, const char* const* words) {
+  std::vector<std::string> program;
+  if (count > 2 && words[1] == std::string_view("exec")) {
+    const bool marked = words[2] == std::string_view("--");
+    if (marked || words[2][0] != '-') {
+      program.assign(words + (marked ? 3 : 2), words + count);
+      count = 2;
+    }
+  }
+  CLI::App& command =
+      *app.add_subcommand("exec", "Run a program on Wavekiln's Vulkan driver alone");
+  command.footer(
+      "wavekiln exec -- PROGRAM [ARGUMENT...]\nWith WAVEKILN_CHECK=1, its shaders are checked for "
+      "races and bad indices.");
+  command.callback([program] {
+    if (program.empty()) wrong_usage("give a PROGRAM to run, after --");
+    exec(program);
+  });
+}
+
 /// Parsing runs the chosen command.
 void parse_and_run(CLI::App& app, int count, const char* const* words) {
   try {
     app.parse(count, words);
     if (app.get_subcommands().empty())
-      wrong_usage("give a command: devices, run, launch, compile, bench or tune");
+      wrong_usage("give a command: devices, run, launch, compile, bench, tune or exec");
   } catch (const CLI::Success& request) {
     std::ostringstream answer;
     app.exit(request, answer);
@@ -179,6 +200,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   add_compile_command(app, compile_options);
   add_bench_command(app, bench_options);
   add_tune_command(app, tune_options);
+  add_exec_command(app, count, words);
   app.footer(
       "Environment: WAVEKILN_DEVICE, WAVEKILN_THREADS, WAVEKILN_CACHE_DIR, WAVEKILN_TUNING, "
       "WAVEKILN_LOG\n"

@@ -139,6 +139,7 @@ void add_descriptor_limits(Values& values) {
   values.set({"maxPerSetDescriptors", "maxUpdateAfterBindDescriptorsInAllPools"},
              most_descriptors_in_a_set);
   values.set({"maxPushDescriptors"}, 32U);
+  values.set({"robustBufferAccessUpdateAfterBind"}, VK_TRUE);
   values.set({"maxInlineUniformBlockSize"}, 4096U);
   values.set({"maxInlineUniformTotalSize"}, 16 * 4096U);
   values.set({"maxPerStageDescriptorInlineUniformBlocks", "maxDescriptorSetInlineUniformBlocks",

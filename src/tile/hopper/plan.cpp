@@ -225,9 +225,11 @@ class Planner {
       return uses_.get(tile) == 1 && source != nullptr && source->op == Op::tile_map;
     };
     for (std::size_t i = 0; i < loop.results.size(); ++i) {
-      const Values tiles{loop.operands[i + 3], body.body.back().operands[i], body.params[i + 1], loop.results[i]};
-      if (size_of(module_.type(tiles[0]).scalar) == 2 && only_carried(tiles[0]) && only_carried(tiles[1]) &&
-          only_multiplied(tiles[2]) && uses_.get(tiles[2]) != 0 && only_multiplied(tiles[3])) {
+      const Values tiles{loop.operands[i + 3], body.body.back().operands[i], body.params[i + 1],
+                         loop.results[i]};
+      if (size_of(module_.type(tiles[0]).scalar) == 2 && only_carried(tiles[0]) &&
+          only_carried(tiles[1]) && only_multiplied(tiles[2]) && uses_.get(tiles[2]) != 0 &&
+          only_multiplied(tiles[3])) {
         plan_.carried_factors.insert(tiles.begin(), tiles.end());
       }
     }

@@ -1,8 +1,14 @@
 # Runs PROGRAM on lavapipe under the validation layer, both from TOOLS, and fails on any message of
 # the layer's. It also checks synchronisation, and puts every shader module through spirv-val.
+# DRIVER may name the manifest of our own driver, to take lavapipe's place.
 include("${CMAKE_CURRENT_LIST_DIR}/skip.cmake")
 
 file(GLOB driver "${TOOLS}/share/vulkan/icd.d/lvp_icd*.json")
+set(device llvmpipe)
+if(DRIVER)
+  set(driver "${DRIVER}")
+  set(device "Wavekiln \\(")
+endif()
 set(layers "${TOOLS}/share/vulkan/explicit_layer.d")
 if(NOT driver OR NOT EXISTS "${layers}/VkLayer_khronos_validation.json")
   skip("lavapipe and the validation layer are not both in ${TOOLS}")
@@ -33,6 +39,6 @@ elseif(status EQUAL 77)
   skip("no Vulkan device could be opened")
 elseif(NOT status EQUAL 0)
   message(FATAL_ERROR "${PROGRAM} ended with ${status}")
-elseif(NOT output MATCHES "llvmpipe")
-  message(FATAL_ERROR "${PROGRAM} did not run on lavapipe")
+elseif(NOT output MATCHES "${device}")
+  message(FATAL_ERROR "${PROGRAM} did not run on ${device}")
 endif()

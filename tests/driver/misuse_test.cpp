@@ -1,0 +1,85 @@
+// What the driver cannot do gets a code and a line that names the cause.
+#include "driver/harness.h"
+
+namespace wavekiln::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Misuse : public Driver {
+ protected:
+  static void expect_refusal(VkResult result, const std::string& words,
+                             const std::function<VkResult()>& call) {
+    testing::internal::CaptureStderr();
+    const VkResult given = call();
+    EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr(words));
+    EXPECT_EQ(given, result);
+  }
+
+  void expect_no_pipeline(const Words& code, const Layout& of, const std::string& words) {
+    const VkComputePipelineCreateInfo info = pipeline_info(code, of);
+    VkPipeline made = VK_NULL_HANDLE;
+    expect_refusal(VK_ERROR_UNKNOWN, words, [&] {
+      return vkCreateComputePipelines(device, nullptr, 1, &info, nullptr, &made);
+    });
+  }
+};
+
+TEST_F(Misuse, AFeatureThatIsNotOnOfferIsNamed) {
+  const VkPhysicalDeviceFeatures features{.sparseBinding = VK_TRUE};
+  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .pEnabledFeatures = &features};
+  VkDevice made = VK_NULL_HANDLE;
+  expect_refusal(VK_ERROR_FEATURE_NOT_PRESENT, "sparseBinding",
+                 [&] { return vkCreateDevice(physical, &info, nullptr, &made); });
+}
+
+TEST_F(Misuse, ARefusedCommandSpoilsItsBufferAndIsNeverSkipped) {
+  const Buffer cell = buffer({0});
+  VkCommandBuffer commands = begin();
+  expect_refusal(VK_ERROR_FEATURE_NOT_PRESENT, "vkCmdDraw: this driver does not implement it", [&] {
+    vkCmdDraw(commands, 3, 1, 0, 0);
+    vkCmdFillBuffer(commands, cell.handle, 0, 4, 1);
+    return vkEndCommandBuffer(commands);
+  });
+  expect_refusal(VK_ERROR_DEVICE_LOST, "holds a refused command", [&] {
+    submit(commands);
+    return vkQueueWaitIdle(queue);
+  });
+  EXPECT_EQ(cell.words[0], 0);
+}
+
+TEST_F(Misuse, AShaderThatCannotRunGivesNoPipeline) {
+  Words code = spirv("add");
+  expect_no_pipeline(code, storage_layout(1), "which the pipeline's layout lacks");
+  code.resize(code.size() - 4);
+  expect_no_pipeline(code, storage_layout(2), "SPIR-V word");
+}
+
+TEST_F(Misuse, MoreMemoryThanTheHostHasIsRefused) {
+  const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, 1ULL << 50};
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  expect_refusal(VK_ERROR_OUT_OF_DEVICE_MEMORY, "1125899906842624 bytes",
+                 [&] { return vkAllocateMemory(device, &info, nullptr, &memory); });
+}
+
+TEST_F(Misuse, OnlyEnabledExtensionsHaveEntryPoints) {
+  EXPECT_NE(vkGetDeviceProcAddr(device, "vkCmdPushDescriptorSetKHR"), nullptr);
+  EXPECT_EQ(vkGetDeviceProcAddr(device, "vkMapMemory2KHR"), nullptr);
+  EXPECT_EQ(vkGetDeviceProcAddr(device, "vkEnumeratePhysicalDevices"), nullptr);
+  EXPECT_EQ(vkGetDeviceProcAddr(device, "vkNothing"), nullptr);
+}
+
+TEST_F(Misuse, AQueueWaitsForAnEventThatTheHostSetsLate) {
+  VkEvent go = make(vkCreateEvent, vkDestroyEvent, {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO});
+  VkFence done = make(vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  const VkDependencyInfo nothing{VK_STRUCTURE_TYPE_DEPENDENCY_INFO};
+  submit(record([&](VkCommandBuffer commands) { vkCmdWaitEvents2(commands, 1, &go, &nothing); }),
+         done);
+  EXPECT_EQ(vkWaitForFences(device, 1, &done, VK_TRUE, 20'000'000), VK_TIMEOUT);
+  check(vkSetEvent(device, go));
+  EXPECT_EQ(vkWaitForFences(device, 1, &done, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+}
+
+}  // namespace
+}  // namespace wavekiln::test
