@@ -23,7 +23,7 @@ function(wavekiln_add_tests name)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt backends/*/CMakeLists.txt driver/*/CMakeLists.txt)
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt backends/*/CMakeLists.txt)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory("${folder}")

@@ -46,3 +46,5 @@ set_tests_properties(driver.exports PROPERTIES PASS_REGULAR_EXPRESSION
 add_test(NAME driver.command-page COMMAND ${CMAKE_COMMAND} -E compare_files
   "${PROJECT_BINARY_DIR}/generated/driver/vulkan-commands.md"
   "${PROJECT_SOURCE_DIR}/docs/vulkan-commands.md")
+
+add_subdirectory(image)

@@ -1,6 +1,7 @@
 // Plain Vulkan, as an application would write it.
 #include "driver/harness.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -17,7 +18,10 @@ class AllFeatures {
  public:
   explicit AllFeatures(VkPhysicalDevice physical) { vkGetPhysicalDeviceFeatures2(physical, &core); }
 
-  VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                       &atomics};
   VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &v13};
   VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &v12};
   VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11};
@@ -45,11 +49,14 @@ void Driver::open(bool robust) {
 
   AllFeatures features(physical);
   features.core.features.robustBufferAccess = robust ? VK_TRUE : VK_FALSE;
+  VkQueueFamilyProperties family{};  // lavapipe, which runs the tests of images too, has one queue.
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, &family);
   const std::array priorities{1.F, 1.F};
   const VkDeviceQueueCreateInfo queues{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                       .queueCount = 2,
+                                       .queueCount = std::min(family.queueCount, 2U),
                                        .pQueuePriorities = priorities.data()};
-  const std::vector extensions{VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
+  const std::vector extensions{VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
+                               VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
   const VkDeviceCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
       .pNext = &features.core,
@@ -59,7 +66,7 @@ void Driver::open(bool robust) {
       .ppEnabledExtensionNames = extensions.data()};
   check(vkCreateDevice(physical, &info, nullptr, &device));
   vkGetDeviceQueue(device, 0, 0, &queue);
-  vkGetDeviceQueue(device, 0, 1, &other_queue);
+  vkGetDeviceQueue(device, 0, queues.queueCount - 1, &other_queue);
 
   command_pool_ = make(vkCreateCommandPool, vkDestroyCommandPool,
                        {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,

@@ -1,17 +1,14 @@
-// The loader's first device with all its features, and short ways to make images and run GLSL.
+// Short ways to make images, and to run GLSL on them.
 #pragma once
-
-#include <gmock/gmock.h>
-#include <vulkan/vulkan_core.h>
 
 #include <array>
 #include <cstring>
-#include <functional>
-#include <span>
-#include <vector>
+
+#include "driver/harness.h"
+
+namespace wavekiln::test {
 
 using Floats = std::vector<float>;
-using Words = std::vector<std::uint32_t>;
 
 /// 0, 1, 2 and so on, from `first`.
 template <class T>
@@ -21,13 +18,8 @@ std::vector<T> ramp(std::size_t count, int first = 0) {
   return numbers;
 }
 
-class ImageFixture : public testing::Test {
+class ImageFixture : public Driver {
  protected:
-  struct Buffer {
-    VkBuffer handle;
-    std::byte* data;
-  };
-
   /// It stays in the general layout.
   struct Image {
     VkFormat format;
@@ -55,38 +47,28 @@ class ImageFixture : public testing::Test {
   };
 
   struct Shader {
-    VkDescriptorSetLayout set_layout;
-    VkPipelineLayout layout;
+    Layout layout;
     VkPipeline pipeline;
   };
 
   static constexpr VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
 
-  ImageFixture();
-  ~ImageFixture() override;
-
-  Buffer make_buffer(std::size_t bytes);
   template <class T>
-  Buffer make_buffer(const std::vector<T>& contents) {
-    const Buffer buffer = make_buffer(contents.size() * sizeof(T));
-    std::memcpy(buffer.data, contents.data(), contents.size() * sizeof(T));
-    return buffer;
+  Buffer buffer_of(const std::vector<T>& contents) {
+    Words words((contents.size() * sizeof(T) + 3) / 4);
+    std::memcpy(words.data(), contents.data(), contents.size() * sizeof(T));
+    return buffer(words);
   }
+  using Driver::make;
   Image make(Image image);
   VkImageView view(const Image& image, VkImageViewType type = VK_IMAGE_VIEW_TYPE_2D,
                    const std::function<void(VkImageViewCreateInfo&)>& change = {});
   VkBufferView view(const Buffer& buffer, VkFormat format, VkDeviceSize offset, VkDeviceSize bytes);
   VkSampler sampler(VkSamplerCreateInfo info = {.maxLod = VK_LOD_CLAMP_NONE});
 
-  /// Records, submits and waits. Gives the result of the recording.
-  VkResult try_to_run(const std::function<void(VkCommandBuffer)>& record);
-  void run(const std::function<void(VkCommandBuffer)>& record) {
-    EXPECT_EQ(try_to_run(record), VK_SUCCESS);
-  }
-
   template <class T>
   void upload(const Image& image, const std::vector<T>& texels, std::uint32_t level = 0) {
-    const Buffer buffer = make_buffer(texels);
+    const Buffer buffer = buffer_of(texels);
     const VkBufferImageCopy region = image.region(level);
     run([&](VkCommandBuffer commands) {
       vkCmdCopyBufferToImage(commands, buffer.handle, image.handle, general, 1, &region);
@@ -95,13 +77,13 @@ class ImageFixture : public testing::Test {
 
   template <class T>
   std::vector<T> download(const Image& image, std::size_t count, std::uint32_t level = 0) {
-    const Buffer buffer = make_buffer(count * sizeof(T));
+    std::vector<T> texels(count);
+    const Buffer buffer = buffer_of(texels);
     const VkBufferImageCopy region = image.region(level);
     run([&](VkCommandBuffer commands) {
       vkCmdCopyImageToBuffer(commands, image.handle, general, buffer.handle, 1, &region);
     });
-    std::vector<T> texels(count);
-    std::memcpy(texels.data(), buffer.data, count * sizeof(T));
+    std::memcpy(texels.data(), buffer.words.data(), count * sizeof(T));
     return texels;
   }
 
@@ -119,21 +101,10 @@ class ImageFixture : public testing::Test {
   Floats dispatch(const std::string& glsl, const std::vector<Binding>& bindings) {
     return dispatch(compile(glsl, bindings), bindings);
   }
-
-  VkPhysicalDevice physical = VK_NULL_HANDLE;
-  VkDevice device = VK_NULL_HANDLE;
-
- private:
-  template <class Info, class Handle>
-  Handle own(VkResult (*create)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
-             void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks*), const Info& info);
-  std::pair<VkDeviceMemory, std::byte*> allocate(const VkMemoryRequirements& requirements);
-
-  VkInstance instance_ = VK_NULL_HANDLE;
-  VkCommandPool pool_ = VK_NULL_HANDLE;
-  std::vector<std::function<void()>> cleanups_;
 };
 
 inline auto are_near(const Floats& expected, float tolerance = 1e-4F) {
   return testing::Pointwise(testing::FloatNear(tolerance), expected);
 }
+
+}  // namespace wavekiln::test

@@ -1,6 +1,7 @@
 // What formats are on offer, and where their channels lie.
 #include "driver/image/fixture.h"
 
+namespace wavekiln::test {
 namespace {
 
 class ImageFormats : public ImageFixture {
@@ -45,7 +46,8 @@ TEST_F(ImageFormats, ChannelsLieWhereTheNameSays) {
   }
 }
 
-/// Formats of integers are those that cannot be filtered.
+/// Formats of integers are those that cannot be filtered. Our driver lets the signed ones pass for
+/// unsigned, which spares a shader.
 TEST_F(OwnImageFormats, AShaderCopiesEveryColorFormatBitForBit) {
   int tested = 0;
   for (const bool filtered : {true, false}) {
@@ -107,3 +109,4 @@ TEST_F(OwnImageFormats, AttachmentsAndCompressedFormatsAreNotOffered) {
 }
 
 }  // namespace
+}  // namespace wavekiln::test

@@ -2,6 +2,7 @@
 // hand. tests/raster has the filters in depth.
 #include "driver/image/fixture.h"
 
+namespace wavekiln::test {
 namespace {
 
 using ImageShader = ImageFixture;
@@ -190,7 +191,7 @@ TEST_F(ImageShader, AtomicsCountEveryThread) {
   const Image integers =
       make({.format = VK_FORMAT_R32_SINT, .extent = {4, 1, 1}, .usage = for_storage});
   const Image reals = make({.format = r32f, .extent = {2, 1, 1}, .usage = for_storage});
-  const Buffer counters = make_buffer(Words(2));
+  const Buffer counters = buffer_of(Words(2));
   upload(integers, Words(4));
   upload(reals, Floats(2));
   dispatch(
@@ -212,11 +213,11 @@ TEST_F(ImageShader, AtomicsCountEveryThread) {
        {VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, {}, view(counters, VK_FORMAT_R32_UINT, 0, 8)}});
   EXPECT_THAT(download<int>(integers, 4), ElementsAre(50, -39, 5, 1));
   EXPECT_THAT(download<float>(reals, 2), ElementsAre(12.5, 12.5));
-  EXPECT_THAT(std::span(reinterpret_cast<int*>(counters.data), 2), ElementsAre(48, 49));
+  EXPECT_THAT(counters.contents(), ElementsAre(48, 49));
 }
 
 TEST_F(ImageShader, ATexelBufferEndsWithItsRange) {
-  const Buffer buffer = make_buffer(ramp<std::int16_t>(32, -16));
+  const Buffer buffer = buffer_of(ramp<std::int16_t>(32, -16));
   const Floats found = dispatch(
       R"(
     layout(binding = 1) uniform itextureBuffer texels;
@@ -252,3 +253,4 @@ TEST_F(ImageShader, EachSampleHasItsOwnPlace) {
 }
 
 }  // namespace
+}  // namespace wavekiln::test

@@ -1,6 +1,7 @@
 // Copies, blits and clears, and the layout of an image's memory.
 #include "driver/image/fixture.h"
 
+namespace wavekiln::test {
 namespace {
 
 using ImageTransfer = ImageFixture;
@@ -15,7 +16,7 @@ constexpr VkImageAspectFlags color = VK_IMAGE_ASPECT_COLOR_BIT;
 TEST_F(ImageTransfer, ABufferMayHaveLongerRowsAndLayers) {
   const Image image = make({.format = VK_FORMAT_R8_UINT, .extent = {3, 2, 1}, .layers = 3});
   upload(image, Bytes(18, 99));
-  const Buffer buffer = make_buffer(ramp<std::uint8_t>(32));
+  const Buffer buffer = buffer_of(ramp<std::uint8_t>(32));
   const VkBufferImageCopy region{4, 5, 3, {color, 0, 1, 2}, {1, 0, 0}, {2, 2, 1}};
   run([&](VkCommandBuffer commands) {
     vkCmdCopyBufferToImage(commands, buffer.handle, image.handle, general, 1, &region);
@@ -102,11 +103,11 @@ TEST_F(ImageTransfer, TheHostFindsALinearImagesTexelsByItsLayout) {
 
 TEST_F(OwnImageTransfer, ARegionOutsideItsImageOrBufferIsRefused) {
   const Image image = make({.format = VK_FORMAT_R8_UINT, .extent = {4, 4, 1}});
-  const Buffer buffer = make_buffer(16);
+  const Buffer buffer = buffer_of(Bytes(16));
   const auto result_of = [&](const VkBufferImageCopy& region) {
-    return try_to_run([&](VkCommandBuffer commands) {
-      vkCmdCopyImageToBuffer(commands, image.handle, general, buffer.handle, 1, &region);
-    });
+    VkCommandBuffer commands = begin();
+    vkCmdCopyImageToBuffer(commands, image.handle, general, buffer.handle, 1, &region);
+    return vkEndCommandBuffer(commands);
   };
   EXPECT_EQ(result_of({0, 0, 0, {color, 0, 0, 1}, {}, {4, 4, 1}}), VK_SUCCESS);
   EXPECT_LT(result_of({1, 0, 0, {color, 0, 0, 1}, {}, {4, 4, 1}}), VK_SUCCESS);
@@ -137,3 +138,4 @@ TEST_F(OwnImageTransfer, AnImageOverTheLimitHasASizeButCannotBeMade) {
 }
 
 }  // namespace
+}  // namespace wavekiln::test
