@@ -27,7 +27,8 @@ struct Sum {
   void add(const Sum& other, std::uint32_t factor) {
     constant += other.constant * factor;
     for (const auto& [value, times] : other.terms) {
-      if ((terms[value] += times * factor) == 0) terms.erase(value);
+      terms[value] += times * factor;
+      if (terms[value] == 0) terms.erase(value);
     }
   }
 };

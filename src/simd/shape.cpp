@@ -148,7 +148,7 @@ class Rules {
 
   [[nodiscard]] Shape guessed() const {
     if (result_ == DType::boolean) return {};
-    const Shape unchanged{.offsets = a_.offsets};
+    Shape unchanged{.offsets = a_.offsets};
     switch (op_) {
       case Op::min:
       case Op::max: return unchanged;
