@@ -2,6 +2,7 @@
 #include "driver/program.h"
 
 #include "ir/verify.h"
+#include "passes/keep_halves_wide.h"
 #include "passes/optimize.h"
 #include "passes/promote_variables.h"
 #include "passes/simplify.h"
@@ -31,6 +32,7 @@ Program::Program(spirv::reader::Translation read, const ShaderSource& source,
   ir::verify(module);
   passes::simplify(module);
   passes::optimize(module);
+  if (!read.has_precise) passes::keep_halves_wide(module);
   code_.emplace(std::move(module), simd::Options{native::host_target()}, cache);
 }
 

@@ -33,6 +33,18 @@ TEST(KeepHalvesWide, ASumIsRoundedOnlyWhereItsBitsAreNeeded) {
     store %p, %word)");
 }
 
+TEST(KeepHalvesWide, BitsThatAreOnlyMovedAreLeftAlone) {
+  test::expect_stays(keep_halves_wide, R"(
+    %bits = convert %x : u16
+    %h = bitcast %bits : f16
+    %zero = constant [0] : f16
+    %inside = less %t, %y : bool
+    %moved = if ^a %inside : f16 { exit ^a %h } { exit ^a %zero }
+    %back = bitcast %moved : u16
+    %word = convert %back : u32
+    store %p, %word)");
+}
+
 TEST(KeepHalvesWide, AThreadsOwnArrayWidensAndASharedOneDoesNot) {
   expect_becomes(keep_halves_wide, R"(
     %shared = variable [0, 0] : ptr<shared, array<f16, 64, 2>>
@@ -40,7 +52,8 @@ TEST(KeepHalvesWide, AThreadsOwnArrayWidensAndASharedOneDoesNot) {
     %q = element %shared, %t : ptr<shared, f16>
     %h = load %q : f16
     %to = element %own, %x : ptr<thread, f16>
-    store %to, %h
+    %twice = add %h, %h : f16
+    store %to, %twice
     %from = element %own, %y : ptr<thread, f16>
     %back = load %from : f16
     store %q, %back)",
@@ -51,7 +64,8 @@ TEST(KeepHalvesWide, AThreadsOwnArrayWidensAndASharedOneDoesNot) {
     %h = load %q : f16
     %to = element %own, %x : ptr<thread, f32>
     %wide = convert %h : f32
-    store %to, %wide
+    %twice = add %wide, %wide : f32
+    store %to, %twice
     %from = element %own, %y : ptr<thread, f32>
     %back = load %from : f32
     %rounded = convert %back : f16
