@@ -7,14 +7,16 @@ if(TARGET versus_glsl AND lavapipe)
   set_tests_properties(versus_glsl PROPERTIES ENVIRONMENT "VK_DRIVER_FILES=${lavapipe}")
 endif()
 
-# So does vkyard, on the headers and tools that were found for the rest.
+# So do vkyard and vkfield, on the headers and tools that were found for the rest.
 if(TARGET versus_glsl)
   get_target_property(khronos wavekiln_khronos_headers INTERFACE_INCLUDE_DIRECTORIES)
   list(GET khronos 0 Vulkan_INCLUDE_DIR)
   set(Vulkan_LIBRARY "${WAVEKILN_VULKAN_LIBRARY}")
   set(GLSLANG "${WAVEKILN_GLSLANG}")
-  add_subdirectory("${PROJECT_SOURCE_DIR}/bench/vkyard" vkyard)
-  target_compile_options(vkyard PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+  foreach(benchmark vkyard vkfield)
+    add_subdirectory("${PROJECT_SOURCE_DIR}/bench/${benchmark}" ${benchmark})
+    target_compile_options(${benchmark} PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+  endforeach()
 endif()
 
 # So do the runtime's costs, whose results are checked too.
