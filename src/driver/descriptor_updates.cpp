@@ -73,7 +73,7 @@ Descriptor described(const Cursor::Place& place, const std::byte* source) {
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
       return {.view = view_of(read<VkBufferView>(source))};
     default: {
-      const auto [handle, offset, range] = read<VkDescriptorBufferInfo>(source);
+      auto [handle, offset, range] = read<VkDescriptorBufferInfo>(source);
       const Buffer* buffer = pointer_to(handle);
       if (buffer == nullptr) return {};
       return {buffer->range(offset, range), buffer->range(offset).size()};

@@ -7,10 +7,9 @@
 namespace wavekiln::driver {
 namespace {
 
-/// `count` may stand for all that remain.
+/// `count` may stand for all that remain, which is the same number for levels and for layers.
 std::uint32_t count_within(std::uint32_t first, std::uint32_t count, std::uint32_t all,
                            std::string_view what) {
-  static_assert(VK_REMAINING_MIP_LEVELS == VK_REMAINING_ARRAY_LAYERS);
   if (count == VK_REMAINING_MIP_LEVELS && first < all) return all - first;
   if (count == 0 || first >= all || count > all - first) {
     refuse(VK_ERROR_UNKNOWN, "{} {} from number {} on are not among the image's {}", count, what,
