@@ -21,6 +21,7 @@ spirv::reader::Translation read_to_check(const ShaderSource& source) {
 
 /// Arguments that overlap must be parts of one block, or races between them would go unseen. A
 /// block that may be written is replaced by a copy, which lasts as long as what this gives.
+/// Arguments beyond the parameters are buffers that are reached by address.
 std::list<HostMemory> isolate(std::span<interp::Argument> arguments,
                               std::span<const ir::Param> params) {
   std::vector<std::size_t> order;
@@ -35,7 +36,7 @@ std::list<HostMemory> isolate(std::span<interp::Argument> arguments,
     bool written = false;
     for (; last != order.end() && arguments[*last].memory.data() < end; ++last) {
       end = std::max(end, std::to_address(arguments[*last].memory.end()));
-      written = written || !params[*last].read_only;
+      written = written || *last >= params.size() || !params[*last].read_only;
     }
     std::byte* const block = written ? copies.emplace_back(end - begin).data() : begin;
     if (written) std::copy(begin, end, block);
@@ -50,12 +51,15 @@ std::list<HostMemory> isolate(std::span<interp::Argument> arguments,
 
 }  // namespace
 
-Checker::Checker(const ShaderSource& source) : Checker(read_to_check(source), source.layouts) {
+Checker::Checker(const ShaderSource& source) : Checker(read_to_check(source), source) {
   module_.subgroup_size = source.options.subgroup_size;
 }
 
-Checker::Checker(spirv::reader::Translation read, const SetLayouts& layouts)
-    : parameters_(read, layouts), module_(std::move(read.module)) {
+Checker::Checker(spirv::reader::Translation read, const ShaderSource& source)
+    : parameters_(read, source.layouts),
+      by_address_(spirv::reader::unbounded_parameters(read)),
+      addresses_(*source.addresses),
+      module_(std::move(read.module)) {
   passes::keep_unwritten_variables(module_);
   passes::promote_variables(module_);
   ir::verify(module_);
@@ -69,9 +73,17 @@ void Checker::check(const Bindings& bindings, const Grid& grid) {
     const auto [memory, bits] = parameters_.argument(i, bindings);
     arguments.push_back({memory, bits});
   }
-  const std::list<HostMemory> copies = isolate(arguments, module_.params);
+  for (const std::size_t index : by_address_) arguments[index].by_address = true;
+  std::list<HostMemory> copies;
+  addresses_.with_ranges([&](AddressBook::Ranges ranges) {
+    for (const std::span<std::byte> range : by_address_.empty() ? ranges.first(0) : ranges)
+      arguments.push_back({range, reinterpret_cast<std::uintptr_t>(range.data())});
+    copies = isolate(arguments, module_.params);
+  });
+  const std::span all(arguments);
   try {
-    interp::run(module_, grid.groups, arguments);
+    interp::run(module_, grid.groups, all.first(parameters_.count()),
+                all.subspan(parameters_.count()));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kernel_fault) throw;
     report(text("{}:{}", error.where().file, error.where().line), error.what());

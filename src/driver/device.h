@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "driver/addresses.h"
 #include "driver/call.h"
 #include "driver/capabilities.h"
 #include "driver/monitor.h"
@@ -21,6 +22,7 @@ class Device : public Object {
 
   /// Whether WAVEKILN_CHECK has shaders run under the checker.
   const bool checks;
+  AddressBook addresses;  ///< Kept only if it `checks`.
   Monitor monitor;
   std::deque<Queue> queues;
 

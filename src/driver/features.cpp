@@ -14,6 +14,9 @@ namespace {
 constexpr std::string_view offered_features[] = {
     // Memory and descriptors.
     "robustBufferAccess",
+    "bufferDeviceAddress",
+    "variablePointers",
+    "variablePointersStorageBuffer",
     "scalarBlockLayout",
     "uniformBufferStandardLayout",
     "inlineUniformBlock",
@@ -25,6 +28,7 @@ constexpr std::string_view offered_features[] = {
     "shaderStorageBufferArrayNonUniformIndexing",
     "shaderUniformBufferArrayDynamicIndexing",
     "shaderUniformBufferArrayNonUniformIndexing",
+    "shaderExpectAssume",
     "shaderZeroInitializeWorkgroupMemory",
     "workgroupMemoryExplicitLayout",
     "workgroupMemoryExplicitLayout8BitAccess",
@@ -79,6 +83,7 @@ constexpr std::string_view offered_features[] = {
     "shaderSharedInt64Atomics",
     // Subgroups.
     "computeFullSubgroups",
+    "cooperativeMatrix",
     "shaderSubgroupExtendedTypes",
     "subgroupBroadcastDynamicId",
     "subgroupSizeControl",

@@ -1,7 +1,7 @@
 // Allocating, mapping and binding. There is one type of memory, always mapped and coherent.
 #include "driver/memory.h"
 
-#include "driver/call.h"
+#include "driver/device.h"
 #include "support/error.h"
 #include "support/host.h"
 #include "support/math.h"
@@ -31,7 +31,8 @@ VkResult api::allocate_memory(VkDevice, const VkMemoryAllocateInfo* info,
   }
 }
 
-void api::free_memory(VkDevice, VkDeviceMemory memory, const VkAllocationCallbacks*) {
+void api::free_memory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks*) {
+  from(device).addresses.remove(pointer_to(memory));
   destroy(memory);
 }
 
@@ -68,10 +69,11 @@ VkResult api::create_buffer(VkDevice, const VkBufferCreateInfo* info, const VkAl
     refuse(VK_ERROR_OUT_OF_DEVICE_MEMORY, "a buffer of {} bytes is larger than the host's {}",
            info->size, heap);
   }
-  return create(buffer, info->size);
+  return create(buffer, *info);
 }
 
-void api::destroy_buffer(VkDevice, VkBuffer buffer, const VkAllocationCallbacks*) {
+void api::destroy_buffer(VkDevice device, VkBuffer buffer, const VkAllocationCallbacks*) {
+  from(device).addresses.remove(pointer_to(buffer));
   destroy(buffer);
 }
 
@@ -93,9 +95,11 @@ void api::get_buffer_memory_requirements(VkDevice, VkBuffer buffer,
   *requirements = whole.memoryRequirements;
 }
 
-VkResult api::bind_buffer_memory(VkDevice, VkBuffer buffer, VkDeviceMemory memory,
+VkResult api::bind_buffer_memory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory,
                                  VkDeviceSize offset) {
   from(buffer).data = from(memory).bytes.data() + offset;
+  if (from(device).checks && from(buffer).has_address)
+    from(device).addresses.add(from(buffer), from(memory));
   return VK_SUCCESS;
 }
 

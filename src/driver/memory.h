@@ -15,7 +15,9 @@ struct Memory : Object {
 WK_HANDLE(VkDeviceMemory, Memory);
 
 struct Buffer : Object {
-  explicit Buffer(VkDeviceSize bytes) : size(bytes) {}
+  explicit Buffer(const VkBufferCreateInfo& info)
+      : size(info.size),
+        has_address((info.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0) {}
 
   /// `bytes` may be `VK_WHOLE_SIZE`. Whatever is asked for, it lies within the buffer.
   [[nodiscard]] std::span<std::byte> range(VkDeviceSize offset,
@@ -25,6 +27,7 @@ struct Buffer : Object {
   }
 
   const VkDeviceSize size;
+  const bool has_address;
   std::byte* data = nullptr;  ///< Once it is bound.
 };
 WK_HANDLE(VkBuffer, Buffer);

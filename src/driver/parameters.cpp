@@ -69,6 +69,7 @@ Argument Parameters::argument(std::size_t index, const Bindings& bindings) const
     }
     case Source::Kind::sampler:
       return {.bits = value_of(origins_[index].slot.in(bindings).sampler, source.argument).bits};
+    case Source::Kind::memory: return {};
     case Source::Kind::table:
       return {{tables_[source.resource].data(), tables_[source.resource].size()}};
     case Source::Kind::buffer_size: {

@@ -45,12 +45,14 @@ ShaderSource source_of(const Device& device, const VkComputePipelineCreateInfo& 
   // A fault that the checker has found must not then bring the application down.
   ShaderSource source{.words = from(info.stage.module).words,
                       .layouts = from(info.layout).sets,
-                      .robust = device.enables("robustBufferAccess") || device.checks};
+                      .robust = device.enables("robustBufferAccess") || device.checks,
+                      .addresses = &device.addresses};
   source.options = {.name = name_of(*source.words),
                     .entry_point = info.stage.pName,
                     .constants = constants_of(info.stage.pSpecializationInfo),
                     .subgroup_size = native::host_target().lanes(),
-                    .tables_in_buffers = true};
+                    .tables_in_buffers = true,
+                    .device_addresses = true};
   source.options.bound_images.emplace();
   for (std::uint32_t set = 0; set < source.layouts.size(); ++set) {
     for (const auto& [number, binding] : source.layouts[set]->bindings)

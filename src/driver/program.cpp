@@ -26,7 +26,10 @@ Program::Program(spirv::reader::Translation read, const ShaderSource& source,
       group_threads_(read.module.group_threads()),
       parameters_(read, source.layouts) {
   ir::Module& module = read.module;
-  if (source.robust) parameters_.add_lengths(passes::guard_accesses(module));
+  if (source.robust) {
+    parameters_.add_lengths(passes::guard_accesses(
+        module, {.reports = false, .unbounded = spirv::reader::unbounded_parameters(read)}));
+  }
   drop_reports(module.body);
   passes::promote_variables(module);
   ir::verify(module);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "driver/addresses.h"
 #include "driver/parameters.h"
 
 namespace wavekiln::driver {
@@ -14,6 +15,7 @@ struct ShaderSource {
   spirv::reader::Options options;
   SetLayouts layouts;
   bool robust = false;
+  const AddressBook* addresses = nullptr;  ///< The device's.
 };
 
 struct Grid {
@@ -44,10 +46,12 @@ class Checker {
   void check(const Bindings& bindings, const Grid& grid);
 
  private:
-  Checker(spirv::reader::Translation read, const SetLayouts& layouts);
+  Checker(spirv::reader::Translation read, const ShaderSource& source);
   void report(const std::string& place, std::string_view message);
 
   Parameters parameters_;
+  std::vector<std::size_t> by_address_;  ///< Among the parameters.
+  const AddressBook& addresses_;
   ir::Module module_;
   std::mutex mutex_;
   std::set<std::string> reported_;

@@ -172,7 +172,8 @@ Values chained_values() {
   const std::uint32_t lanes = native::host_target().lanes();
   values.set({"subgroupSize", "minSubgroupSize", "maxSubgroupSize"}, lanes);
   values.set({"maxComputeWorkgroupSubgroups"}, most_group_threads / lanes);
-  values.set({"supportedStages", "subgroupSupportedStages", "requiredSubgroupSizeStages"},
+  values.set({"supportedStages", "subgroupSupportedStages", "requiredSubgroupSizeStages",
+              "cooperativeMatrixSupportedStages"},
              VK_SHADER_STAGE_COMPUTE_BIT);
   values.set({"supportedOperations", "subgroupSupportedOperations"},
              VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |

@@ -22,8 +22,9 @@ void require_runnable(const Module& module) {
   });
 }
 
-void run(const Module& module, const Size3& groups, std::span<const Argument> arguments) {
-  Workgroup workgroup(module, groups, arguments);
+void run(const Module& module, const Size3& groups, std::span<const Argument> arguments,
+         std::span<const Argument> reachable) {
+  Workgroup workgroup(module, groups, arguments, reachable);
   for (std::uint32_t z = 0; z < groups[2]; ++z) {
     for (std::uint32_t y = 0; y < groups[1]; ++y) {
       for (std::uint32_t x = 0; x < groups[0]; ++x) workgroup.run({x, y, z});

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 
 #include "interp/initialised.h"
@@ -17,9 +16,9 @@ struct Argument {
   ir::Bits bits = 0;
   Initialised* initialised = nullptr;  ///< Null if all of `memory` is, and is to stay so.
   std::uint64_t start = 0;             ///< The kernel sees `memory` from here on.
-  /// Set for a parameter that stands for all of memory, from address 0: the buffers that the kernel
-  /// may reach through it. An access has to lie inside one, whatever its indices are.
-  std::optional<std::span<const std::span<std::byte>>> reachable;
+  /// It stands for all of memory, from address 0. An access has to lie inside one of the launch's
+  /// reachable buffers, whatever its indices are.
+  bool by_address = false;
 };
 
 /// Throws `unsupported` for the first instruction that `run` cannot carry out.
@@ -28,6 +27,9 @@ void require_runnable(const ir::Module& module);
 /// Runs every workgroup in turn. Throws `kernel_fault`, with the thread and the line, for an access
 /// that is out of bounds or misaligned, a data race, the use of an uninitialised value, a
 /// barrier that only some threads reach, and `fail`.
-void run(const ir::Module& module, const ir::Size3& groups, std::span<const Argument> arguments);
+///
+/// The `bits` of each of `reachable` are the address at which the kernel sees it. None overlap.
+void run(const ir::Module& module, const ir::Size3& groups, std::span<const Argument> arguments,
+         std::span<const Argument> reachable = {});
 
 }  // namespace wavekiln::interp

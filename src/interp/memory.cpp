@@ -215,7 +215,7 @@ void Workgroup::access_by_address(const Site& site, const Threads& active) {
     }
     within.object = &buffer->second;
     one[0] = thread;
-    pointer = offset;
+    pointer = within.object->start + offset;
     access_object(within, one);
     pointer = address;
   }

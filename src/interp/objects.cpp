@@ -15,18 +15,21 @@ constexpr std::byte unwritten{0xFF};
 
 }  // namespace
 
-void Workgroup::declare_objects(std::span<const Argument> arguments) {
+void Workgroup::declare_objects(std::span<const Argument> arguments,
+                                std::span<const Argument> reachable) {
+  const auto object_for = [](const Argument& argument) {
+    return Object{.memory = argument.memory,
+                  .start = argument.start,
+                  .size = argument.memory.size() - argument.start,
+                  .initialised = argument.initialised,
+                  .by_address = argument.by_address};
+  };
+  for (const Argument& buffer : reachable) reachable_[buffer.bits] = object_for(buffer);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ValueId pointer = module_.params[i].value;
     if (module_.type(pointer).kind != TypeKind::pointer) continue;
-    const auto& [memory, bits, initialised, start, reachable] = arguments[i];
-    object_of_[pointer] = &objects_.emplace_back(Object{.memory = memory,
-                                                        .start = start,
-                                                        .size = memory.size() - start,
-                                                        .initialised = initialised,
-                                                        .by_address = reachable.has_value()});
-    if (reachable && reachable_.empty()) declare_reachable(*reachable);
-    std::fill_n(slot(pointer), threads_, start);
+    object_of_[pointer] = &objects_.emplace_back(object_for(arguments[i]));
+    std::fill_n(slot(pointer), threads_, arguments[i].start);
   }
   for_each_inst(module_.body, [&](const Inst& inst) {
     if (inst.op != Op::variable) return;
@@ -48,24 +51,6 @@ void Workgroup::declare_objects(std::span<const Argument> arguments) {
          module_.name, sites_.size(), Event::most_sites);
   }
   watch_for_races();
-}
-
-/// Buffers that overlap become one.
-void Workgroup::declare_reachable(std::span<const std::span<std::byte>> buffers) {
-  const auto address_of = [](std::span<std::byte> it) {
-    return reinterpret_cast<std::uintptr_t>(it.data());
-  };
-  std::vector sorted(buffers.begin(), buffers.end());
-  std::ranges::sort(sorted, {}, address_of);
-  Object* last = nullptr;
-  for (const std::span<std::byte> buffer : sorted) {
-    if (last == nullptr || address_of(buffer) >= address_of(last->memory) + last->size) {
-      last = &(reachable_[address_of(buffer)] = Object{.memory = buffer});
-    }
-    last->size = std::max<std::uint64_t>(
-        last->size, address_of(buffer) - address_of(last->memory) + buffer.size());
-    last->memory = {last->memory.data(), last->size};
-  }
 }
 
 void Workgroup::declare_sites() {
@@ -130,7 +115,8 @@ void Workgroup::watch_for_races() {
 
 std::string Workgroup::place_of(const Site& site, std::uint64_t offset) const {
   if (object_of_.get(site.access.object)->by_address) {
-    return text("byte {} of {}", offset, object_name(module_, definitions_, site.access.object));
+    return text("byte {} of {}", offset - site.object->start,
+                object_name(module_, definitions_, site.access.object));
   }
   return place_words(site.access, object_name(module_, definitions_, site.access.object),
                      offset - site.object->start);

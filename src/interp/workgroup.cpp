@@ -21,7 +21,8 @@ void merge(std::vector<std::uint32_t>& into, const std::vector<std::uint32_t>& m
 
 }  // namespace
 
-Workgroup::Workgroup(const Module& module, const Size3& groups, std::span<const Argument> arguments)
+Workgroup::Workgroup(const Module& module, const Size3& groups, std::span<const Argument> arguments,
+                     std::span<const Argument> reachable)
     : module_(module),
       groups_(groups),
       threads_(module.group_threads()),
@@ -52,7 +53,7 @@ Workgroup::Workgroup(const Module& module, const Size3& groups, std::span<const 
     std::fill_n(slot(inst.result()), module.type(inst.result()).width() * threads_,
                 inst.immediates[0]);
   });
-  declare_objects(arguments);
+  declare_objects(arguments, reachable);
 }
 
 void Workgroup::run(const Size3& id) {

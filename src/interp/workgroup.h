@@ -17,7 +17,8 @@ namespace wavekiln::interp {
 
 class Workgroup {
  public:
-  Workgroup(const ir::Module& module, const ir::Size3& groups, std::span<const Argument> arguments);
+  Workgroup(const ir::Module& module, const ir::Size3& groups, std::span<const Argument> arguments,
+            std::span<const Argument> reachable);
 
   void run(const ir::Size3& id);
 
@@ -89,8 +90,7 @@ class Workgroup {
   [[noreturn]] void fault(const ir::Inst& inst, const std::string& report) const;
 
   // objects.cpp
-  void declare_objects(std::span<const Argument> arguments);
-  void declare_reachable(std::span<const std::span<std::byte>> buffers);
+  void declare_objects(std::span<const Argument> arguments, std::span<const Argument> reachable);
   void declare_sites();
   void watch_for_races();
   [[nodiscard]] std::string place_of(const Site& site, std::uint64_t offset) const;

@@ -19,6 +19,13 @@ foreach(shader IN LISTS shaders)
     DEPENDS shaders/${shader} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/shaders" VERBATIM)
   target_sources(driver_tests PRIVATE "${module}")
 endforeach()
+# GLSL has no variable pointers.
+find_program(WAVEKILN_SPIRV_AS spirv-as HINTS "${WAVEKILN_DEPS_DIR}/glslang/bin" REQUIRED)
+set(assembly "${PROJECT_SOURCE_DIR}/tests/shaders/assembly/variable_pointers.spvasm")
+set(module "${modules}/variable_pointers.spv")
+add_custom_command(OUTPUT "${module}" DEPENDS "${assembly}" VERBATIM
+  COMMAND "${WAVEKILN_SPIRV_AS}" --target-env vulkan1.3 "${assembly}" -o "${module}")
+target_sources(driver_tests PRIVATE "${module}")
 set_source_files_properties(harness.cpp PROPERTIES COMPILE_DEFINITIONS
   "WAVEKILN_MODULES=\"${modules}\";WAVEKILN_MANIFEST=\"${manifest}\"")
 

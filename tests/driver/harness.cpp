@@ -18,8 +18,10 @@ class AllFeatures {
  public:
   explicit AllFeatures(VkPhysicalDevice physical) { vkGetPhysicalDeviceFeatures2(physical, &core); }
 
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, &matrices};
   VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                        &atomics};
   VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &v13};
@@ -55,8 +57,10 @@ void Driver::open(bool robust) {
   const VkDeviceQueueCreateInfo queues{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                        .queueCount = std::min(family.queueCount, 2U),
                                        .pQueuePriorities = priorities.data()};
-  const std::vector extensions{VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
-                               VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
+  std::vector extensions{VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
+                         VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
+  if (features.matrices.cooperativeMatrix != VK_FALSE)
+    extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   const VkDeviceCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
       .pNext = &features.core,

@@ -91,7 +91,7 @@ class ReaderForDrivers : public testing::TestWithParam<std::tuple<std::string, b
     std::vector<wk::interp::Argument> arguments;
     for (const reader::Source& source : read.sources) {
       if (source.kind == Kind::memory) {
-        arguments.push_back({.reachable = buffers});
+        arguments.push_back({.by_address = true});
       } else if (source.kind == Kind::push_word) {
         const std::uint64_t both = pushed.at(source.offset / 8);
         arguments.push_back({.bits = both >> source.offset % 8 * 8 & UINT32_MAX});
@@ -110,7 +110,10 @@ class ReaderForDrivers : public testing::TestWithParam<std::tuple<std::string, b
       arguments.push_back({.bits = length.value(arguments[length.buffer].memory.size())});
     }
     wk::ir::verify(read.module);
-    if (interprets()) return wk::interp::run(read.module, {1, 1, 1}, arguments);
+    std::vector<wk::interp::Argument> reachable;
+    reachable.reserve(buffers.size());
+    for (const Bytes buffer : buffers) reachable.push_back({buffer, address(buffer.data())});
+    if (interprets()) return wk::interp::run(read.module, {1, 1, 1}, arguments, reachable);
 #ifdef WAVEKILN_WITH_CPU
     wk::passes::optimize(read.module);
     std::vector<wk::hal::Argument> words;
