@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <list>
 
+#include "hal/resources.h"
 #include "interp/interpreter.h"
 #include "ir/verify.h"
 #include "native/code.h"
