@@ -39,7 +39,12 @@ function(add_validated_test name program filter)
 endfunction()
 
 add_validated_test(driver driver_tests -Misuse*)
-add_validated_test(driver.conformance conformance_tests *)
+add_validated_test(driver.conformance conformance_tests -Queues.*)
+# The library binds a view together with the rest of its buffer. By default the layer takes all of
+# that as touched, and so would object to queues that work on different views at once.
+add_validated_test(driver.conformance-queues conformance_tests Queues.*)
+set_tests_properties(driver.conformance-queues PROPERTIES
+  ENVIRONMENT VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=0)
 add_validated_test(driver.shaders shaders_tests -Reader*)
 # The validation layer would object to these.
 add_test(NAME driver.misuse COMMAND driver_tests --gtest_filter=Misuse*)
