@@ -312,9 +312,11 @@ MmaSchedule mma_schedule(const Target& target, const CacheSizes& caches, std::ui
     const double each =
         static_cast<double>(k) *
         (static_cast<double>(rows) * round_up(cols, width) + packing * (rows + cols));
+    const double share = tiles / threads;
+    // Where all are equally fast, a last round that leaves threads idle is a loss of its own.
+    const double idle = std::ceil(share) - share;
     const double time =
-        tiles > 1 ? std::max(std::ceil(tiles / threads), tiles / threads + lag) * each + sharing_out
-                  : each;
+        tiles > 1 ? (share + std::max(idle, lag) + idle / 5) * each + sharing_out : each;
     if (i == 0 || time < least) {
       least = time;
       best.m = rows;
