@@ -45,5 +45,13 @@ class Tune(CommandTest):
         self.refused(f"{CASE} -o notes.txt", 1, "notes.txt", "no tuning file")
         self.assertEqual((self.folder / "notes.txt").read_text(), "mine")
 
+    def test_no_schedule_of_a_large_product_is_beyond_what_a_tile_holds(self):
+        if HOST_DEVICE != "cpu":
+            self.skipTest("the cpu back end is not built")
+        one_thread = {"WAVEKILN_THREADS": "1", "WAVEKILN_CACHE_DIR": str(self.folder / "cache")}
+        said, _ = self.wavekiln("tune matmul:1024x1024x16 --device cpu --trials", env=one_thread)
+        sides = re.findall(r"^    \[(\d+), (\d+)", said.decode(), re.MULTILINE)
+        self.assertLessEqual(max(int(m) * int(n) for m, n in sides), 1 << 20)
+
     def test_an_unknown_case_is_wrong_usage(self):
         self.refused("tune matmul:f32:8:sideways", 2, "sideways")

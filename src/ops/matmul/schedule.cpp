@@ -13,6 +13,8 @@
 namespace wavekiln::ops {
 namespace {
 
+constexpr std::uint32_t largest_tile = 1 << 20;  ///< In elements, as the language has it.
+
 bool is_column_major(const Tensor& tensor) {
   return matrix_layout(tensor).value_or(MatrixLayout{}).column_major;
 }
@@ -112,6 +114,7 @@ std::vector<Schedule> other_schedules(const Product& product, const ProductSched
         (parts != usual.parts && parts > ceil_div(product.depth(), k))) {
       return;
     }
+    if (std::max({m * n, m * k, k * n}) > largest_tile) return;
     const Schedule schedule{m, n, k, parts};
     if (schedule != Schedule{usual.m, usual.n, usual.k, usual.parts} &&
         std::ranges::count(others, schedule) == 0)
