@@ -149,7 +149,9 @@ class Sampling {
     if (!lookup_.lod && !lookup_.gradients[0].empty()) lod = lod_of_gradients();
     Term lowest = argument(Argument::min_lod);
     if (lookup_.min_lod) lowest = max(lowest, *lookup_.min_lod);
-    return min(max(lod + argument(Argument::lod_bias), lowest), argument(Argument::max_lod));
+    Term bias = argument(Argument::lod_bias);
+    if (lookup_.bias) bias = min(max(bias + *lookup_.bias, -largest_lod_bias), largest_lod_bias);
+    return min(max(lod + bias, lowest), argument(Argument::max_lod));
   }
 
   [[nodiscard]] Terms across_levels(Term lod, Filtering filter, Filtering between) const {

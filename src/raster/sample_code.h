@@ -17,6 +17,7 @@ struct Lookup {
   std::optional<Term> lod;
   /// How the coordinates, but for the layer, change along x and along y.
   std::array<Terms, 2> gradients;
+  std::optional<Term> bias;  ///< Added to the sampler's.
   std::optional<Term> min_lod;
 };
 

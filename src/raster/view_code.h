@@ -60,6 +60,10 @@ class ViewCode {
   [[nodiscard]] Terms fetch(const Level& level, const std::array<Term, 3>& at) const;
   [[nodiscard]] Terms swizzled(const Terms& channels) const;
 
+  // The u32 that hold the texel with this number, which must lie inside the view.
+  [[nodiscard]] Terms load(Term texel) const;
+  void store(Term texel, const Terms& words) const;
+
  private:
   struct Located {
     Term inside;
@@ -69,8 +73,6 @@ class ViewCode {
   [[nodiscard]] Term integer(std::int32_t value) const;
   [[nodiscard]] Located locate(const TexelPlace& place) const;
   [[nodiscard]] ir::ValueId pointer(Term texel, unsigned unit) const;
-  [[nodiscard]] Terms load(Term texel) const;
-  void store(Term texel, const Terms& words) const;
 
   ir::Builder* builder_;
   ViewState state_;

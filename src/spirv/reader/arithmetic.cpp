@@ -291,8 +291,9 @@ Term add_saturating(Term a, Term b) {
 
 /// Adding -0 changes no number, and leaves no product for a later sum to take in.
 Term product(Reader& reader, Term a, Term b) {
-  const bool precise = is_float(a.scalar()) && reader.notes_of(reader.word(1)).precise;
-  return precise ? fma(a, b, -0.0) : a * b;
+  // Whether a product is fused depends on its other uses, which an invariant output must not.
+  const bool precise = reader.notes_of(reader.word(1)).precise || reader.has_invariant_outputs;
+  return precise && is_float(a.scalar()) ? fma(a, b, -0.0) : a * b;
 }
 
 Terms repack(const Terms& scalars, DType to) {

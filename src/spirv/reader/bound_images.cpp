@@ -6,6 +6,7 @@
 #include "raster/sample_code.h"
 #include "spirv/reader/images.h"
 #include "spirv/reader/resources.h"
+#include "spirv/reader/stages.h"
 
 namespace wavekiln::spirv::reader {
 namespace {
@@ -99,8 +100,12 @@ class Image {
     const ImageType image(type);
     kind = {image.axes(), image.dim == spv::Dim::Cube, image.arrayed};
     multisampled = image.multisampled;
-    if ((image.dim > spv::Dim::Cube && image.dim != spv::Dim::Buffer) ||
-        (image.dim == spv::Dim::Dim3D && image.arrayed)) {
+    is_attachment_ = image.dim == spv::Dim::SubpassData;
+    if (is_attachment_) {
+      require_fragment_stage(reader);
+      kind = {.axes = 2, .arrayed = true};
+    } else if ((image.dim > spv::Dim::Cube && image.dim != spv::Dim::Buffer) ||
+               (image.dim == spv::Dim::Dim3D && image.arrayed)) {
       reader.unsupported(text("{} images", name_of(image.dim)));
     }
     if (size_of(scalar) != 4) reader.unsupported(text("images of {}", to_string(scalar)));
@@ -128,9 +133,11 @@ class Image {
   }
 
   [[nodiscard]] raster::TexelPlace place(std::size_t operand, std::size_t mask_at) const {
-    raster::TexelPlace found{coordinates_at(reader_, operand, DType::i32, integer_coordinates()),
-                             scalar_option(reader_, mask_at, Option::Lod, DType::i32),
-                             scalar_option(reader_, mask_at, Option::Sample, DType::i32)};
+    raster::TexelPlace found{
+        is_attachment_ ? own_pixel()
+                       : coordinates_at(reader_, operand, DType::i32, integer_coordinates()),
+        scalar_option(reader_, mask_at, Option::Lod, DType::i32),
+        scalar_option(reader_, mask_at, Option::Sample, DType::i32)};
     if (const Terms offsets = offsets_option(reader_, mask_at, kind.axes); !offsets.empty()) {
       for (std::size_t i = 0; i < kind.axes; ++i) {
         found.coordinates[i] = found.coordinates[i] + offsets[i];
@@ -144,8 +151,16 @@ class Image {
   bool multisampled = false;
 
  private:
+  [[nodiscard]] Terms own_pixel() const {
+    using Name = raster::Port::Name;
+    return {port_value(reader_, {Name::frag_coord, 0}, DType::f32).to_signed(),
+            port_value(reader_, {Name::frag_coord, 1}, DType::f32).to_signed(),
+            port_value(reader_, {Name::layer}, DType::i32)};
+  }
+
   Reader& reader_;
   const Pointer& pointer_;
+  bool is_attachment_ = false;
 };
 
 void read_texel(Reader& reader) {
@@ -173,6 +188,7 @@ struct Form {
   bool gathers = false;
   bool compares = false;
   bool projects = false;
+  bool implicit = false;  ///< Neighbouring fragments give the level of detail.
 };
 
 raster::Lookup read_lookup(Reader& reader, raster::ImageKind kind, Form form) {
@@ -182,6 +198,7 @@ raster::Lookup read_lookup(Reader& reader, raster::ImageKind kind, Form form) {
       .coordinates = coordinates_at(reader, 3, DType::f32, directions + (kind.arrayed ? 1 : 0)),
       .offsets = offsets_option(reader, mask_at, kind.axes),
       .lod = scalar_option(reader, mask_at, Option::Lod, DType::f32),
+      .bias = scalar_option(reader, mask_at, Option::Bias, DType::f32),
       .min_lod = scalar_option(reader, mask_at, Option::MinLod, DType::f32)};
   if (form.gathers && kind.axes != 2) reader.malformed("its image has no two dimensions");
   if (kind.cube && !lookup.offsets.empty()) reader.malformed("a cube takes no offsets");
@@ -194,6 +211,10 @@ raster::Lookup read_lookup(Reader& reader, raster::ImageKind kind, Form form) {
     const Term divisor = coordinates_at(reader, 3, DType::f32, directions + 1).back();
     for (Term& x : lookup.coordinates) x = x / divisor;
     if (lookup.reference) lookup.reference = *lookup.reference / divisor;
+  }
+  for (unsigned axis = 0; form.implicit && axis < 2; ++axis) {
+    lookup.gradients[axis] = each(
+        directions, [&](std::size_t i) { return derivative(reader, lookup.coordinates[i], axis); });
   }
   return lookup;
 }
@@ -286,6 +307,12 @@ bool read_bound_image(Reader& reader) {
     case OpImageSampleDrefExplicitLod: sample(reader, {.compares = true}); break;
     case OpImageSampleProjDrefExplicitLod:
       sample(reader, {.compares = true, .projects = true});
+      break;
+    case OpImageSampleImplicitLod: sample(reader, {.implicit = true}); break;
+    case OpImageSampleProjImplicitLod: sample(reader, {.projects = true, .implicit = true}); break;
+    case OpImageSampleDrefImplicitLod: sample(reader, {.compares = true, .implicit = true}); break;
+    case OpImageSampleProjDrefImplicitLod:
+      sample(reader, {.compares = true, .projects = true, .implicit = true});
       break;
     case OpImageGather: sample(reader, {.gathers = true}); break;
     case OpImageDrefGather: sample(reader, {.gathers = true, .compares = true}); break;

@@ -11,6 +11,7 @@
 #include "spirv/reader/instructions.h"
 #include "spirv/reader/limits.h"
 #include "spirv/reader/selections.h"
+#include "spirv/reader/stages.h"
 #include "spirv/reader/variables.h"
 
 namespace wavekiln::spirv::reader {
@@ -63,7 +64,12 @@ class Call {
 
   void as_entry_point() {
     if (!function_.parameters.empty()) reader_.malformed("an entry point takes no parameters");
-    follow(&block(function_.entry));
+    if (reader_.options.stage == ir::Stage::compute) return follow(&block(function_.entry));
+    initialise_outputs(reader_);
+    label_ = builder_.module().new_label();
+    build(ir::Op::scope, label_, {}, {[&] { follow(&block(function_.entry)); }});
+    write_outputs(reader_);
+    builder_.return_();
   }
 
   /// For the current instruction.
@@ -307,7 +313,12 @@ class Call {
         assign(returned_, *result_, reader_.word(0));
         break;
       case OpReturn: break;
-      default: reader_.malformed("it cannot stand in a compute shader");
+      case OpKill:
+      case OpTerminateInvocation:
+        require_fragment_stage(reader_);
+        builder_.emit_void(ir::Op::terminate, {});
+        return nullptr;
+      default: reader_.unsupported("this instruction");
     }
     if (label_ == ir::no_label) {
       builder_.return_();
@@ -335,7 +346,8 @@ class Call {
     if (!read_memory(reader_) && !read_composite(reader_) && !read_extended(reader_) &&
         !read_arithmetic(reader_) && !read_matrix(reader_) && !read_barrier(reader_, within) &&
         !read_atomic(reader_) && !read_subgroup(reader_) && !read_image(reader_) &&
-        !read_pointer_operation(reader_) && !read_cooperative_matrix(reader_)) {
+        !read_pointer_operation(reader_) && !read_cooperative_matrix(reader_) &&
+        !read_fragment_operation(reader_)) {
       reader_.unsupported("this instruction");
     }
   }
@@ -372,8 +384,9 @@ class Call {
 }  // namespace
 
 void read_code(Reader& reader) {
-  const Function& entry = function_called(reader, reader.entry_point);
-  CallGraph(reader).inlined_size(reader.entry_point);
+  const Id function = (*reader.entry_point)[1];
+  const Function& entry = function_called(reader, function);
+  CallGraph(reader).inlined_size(function);
   reader.current = entry.header;
   reader.in_code = true;
   ir::Region code =

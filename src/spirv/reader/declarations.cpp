@@ -16,6 +16,8 @@ void read_capability(Reader& reader) {
   switch (static_cast<spv::Capability>(reader.word(0))) {
     case Kernel: reader.unsupported("OpenCL kernels: this is no Vulkan shader");
     case PhysicalStorageBufferAddresses: require_device_addresses(reader); break;
+    case ClipDistance: reader.has_clip_distances = true; break;
+    case CullDistance: reader.has_cull_distances = true; break;
     case AtomicFloat32MinMaxEXT:
     case AtomicFloat64MinMaxEXT: reader.has_float_extreme_atomics = true; break;
     default: break;
@@ -36,7 +38,7 @@ std::string name_at(const Reader& reader, std::size_t operand) {
 }
 
 /// The decoration is the operand `at`.
-void decorate(const Reader& reader, Notes& notes, std::size_t at) {
+void decorate(Reader& reader, Notes& notes, std::size_t at) {
   using enum spv::Decoration;
   const auto argument = [&] { return reader.word(at + 1); };
   switch (static_cast<spv::Decoration>(reader.word(at))) {
@@ -53,6 +55,14 @@ void decorate(const Reader& reader, Notes& notes, std::size_t at) {
     case BufferBlock: notes.buffer_block = true; break;
     case NonWritable: notes.read_only = true; break;
     case Volatile: notes.is_volatile = true; break;
+    case Location: notes.location = argument(); break;
+    case Component: notes.component = argument(); break;
+    case Index: notes.second_source = argument() != 0; break;
+    case Flat: notes.interpolation = raster::Port::Interpolation::flat; break;
+    case NoPerspective: notes.interpolation = raster::Port::Interpolation::linear; break;
+    case Centroid: notes.sampling = raster::Port::Sampling::centroid; break;
+    case Sample: notes.sampling = raster::Port::Sampling::sample; break;
+    case Invariant: reader.has_invariant_outputs = reader.options.stage == ir::Stage::vertex; break;
     case NoContraction: notes.precise = reader.out.has_precise = true; break;
     default: break;
   }
@@ -126,31 +136,43 @@ bool read_annotation(Reader& reader) {
 
 const Instruction& choose_entry_point(const Reader& reader) {
   const std::string& wanted = reader.options.entry_point;
-  std::vector<const Instruction*> compute;
+  constexpr std::array models{spv::ExecutionModel::GLCompute, spv::ExecutionModel::Vertex,
+                              spv::ExecutionModel::Fragment};
+  constexpr std::array stage_names{"compute", "vertex", "fragment"};
+  const auto stage = static_cast<std::size_t>(reader.options.stage);
+  const spv::ExecutionModel model = models[stage];
+  std::vector<const Instruction*> candidates;
   const Instruction* other = nullptr;
   for (const Instruction& inst : reader.binary.declarations) {
     if (inst.op != OpEntryPoint) continue;
-    if (static_cast<spv::ExecutionModel>(inst[0]) != spv::ExecutionModel::GLCompute) {
+    if (static_cast<spv::ExecutionModel>(inst[0]) != model) {
       other = &inst;
     } else if (inst.string(2) == (wanted.empty() ? "main" : wanted)) {
       return inst;
     } else {
-      compute.push_back(&inst);
+      candidates.push_back(&inst);
     }
   }
-  if (compute.size() == 1 && wanted.empty()) return *compute[0];
-  if (!compute.empty()) {
+  if (candidates.size() == 1 && wanted.empty()) return *candidates[0];
+  if (!candidates.empty()) {
     const std::string names =
-        join(compute, ", ", [](const Instruction* inst) { return inst->string(2); });
-    compute[0]->refuse(ErrorCode::invalid_argument,
-                       wanted.empty()
-                           ? text("name one of the entry points {}", names)
-                           : text("no entry point is called {}; it has {}", wanted, names));
+        join(candidates, ", ", [](const Instruction* inst) { return inst->string(2); });
+    candidates[0]->refuse(ErrorCode::invalid_argument,
+                          wanted.empty()
+                              ? text("name one of the entry points {}", names)
+                              : text("no entry point is called {}; it has {}", wanted, names));
   }
   if (other == nullptr) refuse_at(5, ErrorCode::invalid_kernel, "the module has no entry point");
   other->refuse(ErrorCode::unsupported,
-                text("this is a {} shader, and only compute shaders can be read",
-                     name_of(static_cast<spv::ExecutionModel>((*other)[0]))));
+                text("this is a {} shader, and a {} shader is wanted",
+                     name_of(static_cast<spv::ExecutionModel>((*other)[0])), stage_names[stage]));
+}
+
+bool has_mode(const Reader& reader, const Instruction& entry, spv::ExecutionMode mode) {
+  return std::ranges::any_of(reader.binary.declarations, [&](const Instruction& inst) {
+    return inst.op == OpExecutionMode && inst[0] == entry[1] &&
+           static_cast<spv::ExecutionMode>(inst[1]) == mode;
+  });
 }
 
 /// A constant that is decorated as the WorkgroupSize goes before any execution mode.
@@ -191,7 +213,7 @@ void require_device_addresses(const Reader& reader) {
 /// Ends with the instruction that gave the workgroup's size as the current one.
 void read_declarations(Reader& reader) {
   const Instruction& entry = choose_entry_point(reader);
-  reader.entry_point = entry[1];
+  reader.entry_point = &entry;
   reader.out.description.entry_point = entry.string(2);
   if (!reader.binary.functions.contains(entry[1])) {
     entry.refuse(ErrorCode::invalid_kernel, text("%{} is no function", entry[1]));
@@ -216,7 +238,10 @@ void read_declarations(Reader& reader) {
   }
   declare_globals(reader, variables);
   reader.locals.clear();
-  const auto [x, y, z] = find_group_size(reader, entry, size_constant);
+  reader.out.ports.early_tests = has_mode(reader, entry, spv::ExecutionMode::EarlyFragmentTests);
+  const auto [x, y, z] = reader.options.stage == ir::Stage::compute
+                             ? find_group_size(reader, entry, size_constant)
+                             : ir::Size3{1, 1, 1};
   reader.out.description.group_size = {x, y, z};
 }
 

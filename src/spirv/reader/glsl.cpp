@@ -9,6 +9,7 @@
 #include "passes/math/library.h"
 #include "spirv/reader/instructions.h"
 #include "spirv/reader/memory.h"
+#include "spirv/reader/stages.h"
 
 namespace wavekiln::spirv::reader {
 namespace {
@@ -336,7 +337,10 @@ void read_glsl(Reader& reader) {
       return reader.give(repack(reader.terms(first_argument, DType::u32, 2), DType::f64));
     case GLSLstd450UnpackDouble2x32:
       return reader.give(repack(reader.terms(first_argument, DType::f64, 1), DType::u32));
-    default: reader.malformed("a compute shader has no GLSL.std.450 function {}", reader.word(3));
+    case GLSLstd450InterpolateAtCentroid:
+    case GLSLstd450InterpolateAtSample:
+    case GLSLstd450InterpolateAtOffset: return read_interpolation(reader);
+    default: reader.malformed("there is no GLSL.std.450 function {}", reader.word(3));
   }
 }
 

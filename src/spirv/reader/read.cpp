@@ -31,6 +31,7 @@ void settle_group_size(Reader& reader) {
 void translate(Reader& reader) {
   ir::Module& module = reader.out.module;
   module.name = reader.options.name;
+  module.stage = reader.options.stage;
   settle_group_size(reader);
   read_code(reader);
   settle_fences(reader);

@@ -1,4 +1,4 @@
-// Reads a Vulkan compute shader, SPIR-V 1.0 to 1.6, into the IR.
+// Reads a Vulkan compute, vertex or fragment shader, SPIR-V 1.0 to 1.6, into the IR.
 //
 // Every refusal gives the position of the instruction, in words from the start of the module. Its
 // code is `invalid_kernel` for a malformed module, `unsupported` for what the IR cannot express,
@@ -13,6 +13,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/module.h"
+#include "raster/port.h"
 #include "raster/view.h"
 
 namespace wavekiln::spirv::reader {
@@ -54,7 +55,8 @@ struct BoundImages {
 
 struct Options {
   std::string name = "shader";  ///< For the module, and for errors.
-  /// May be left out if there is one compute entry point, or one is called "main".
+  ir::Stage stage = ir::Stage::compute;
+  /// May be left out if the stage has one entry point, or one is called "main".
   std::string entry_point;
   /// Bits by SpecId. As in Vulkan, an id that the module lacks has no effect.
   std::map<std::uint32_t, ir::Bits> constants;
@@ -88,6 +90,7 @@ struct Translation {
   std::uint32_t push_bytes_read = 0;  ///< The code reads nothing beyond these.
   /// Those of `Options::bound_images` that the code reaches. Their states do not change which.
   BoundImages images_used;
+  raster::StageInterface ports;
 };
 
 /// The parameters of `Source::Kind::memory`, for `passes::GuardOptions::unbounded`.

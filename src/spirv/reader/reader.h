@@ -60,8 +60,17 @@ class Reader {
   std::map<Id, const Instruction*> globals;
   std::unordered_map<Id, std::size_t> resource_of;
   ir::ValueMap<std::optional<ir::Bits>> known;  ///< The constants among the IR's values.
-  Id entry_point = 0;
+  const Instruction* entry_point = nullptr;
   bool has_float_extreme_atomics = false;
+  bool has_clip_distances = false;
+  bool has_cull_distances = false;
+  bool has_invariant_outputs = false;
+
+  // Inputs and outputs.
+  std::map<raster::Port, ir::ValueId> port_values;
+  std::map<std::pair<Id, raster::Port::Sampling>, const Object*> resampled_inputs;
+  std::vector<std::pair<Pointer, std::vector<raster::Port>>> outputs;
+  ir::ValueId helper_flag = ir::no_value;
 
   // Memory.
   std::deque<Object> objects;

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "raster/port.h"
 #include "spirv/reader/binary.h"
 
 namespace wavekiln::spirv::reader {
@@ -31,6 +32,10 @@ struct Notes {
   std::optional<std::uint32_t> offset;
   std::optional<spv::BuiltIn> builtin;
   std::optional<spv::FPRoundingMode> rounding;
+  std::optional<std::uint32_t> location;
+  std::optional<raster::Port::Interpolation> interpolation;
+  std::optional<raster::Port::Sampling> sampling;
+  std::uint32_t component = 0;
   std::uint32_t array_stride = 0;
   std::uint32_t matrix_stride = 0;
   bool row_major = false;
@@ -39,6 +44,7 @@ struct Notes {
   bool read_only = false;
   bool is_volatile = false;
   bool precise = false;
+  bool second_source = false;
 };
 
 struct Type;

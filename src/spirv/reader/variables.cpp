@@ -1,4 +1,4 @@
-// Local, private and shared variables, and built-in inputs, which are private ones with a value.
+// Local, private and shared variables, and inputs and outputs, which are private ones too.
 #include "spirv/reader/variables.h"
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include "spirv/reader/limits.h"
 #include "spirv/reader/memory.h"
+#include "spirv/reader/stages.h"
 #include "support/math.h"
 
 namespace wavekiln::spirv::reader {
@@ -161,9 +162,29 @@ Value descriptor(Reader& reader, Home home) {
 
 Value input(Reader& reader) {
   const Notes& notes = reader.notes_of(reader.word(1));
-  if (!notes.builtin) reader.malformed("a compute shader has no inputs but built-in ones");
+  if (notes.builtin == spv::BuiltIn::HelperInvocation) {
+    require_fragment_stage(reader);
+    const Type& type = *reader.result_type().element;
+    if (type.kind != Kind::scalar || type.scalar != DType::boolean)
+      reader.malformed("it has the wrong type");
+    return pointer_to(reader, {Home::leaves, notes.name, {helper_flag(reader)}});
+  }
   Value variable = own_variable(reader, ir::Space::thread);
-  store(reader, variable.pointers[0], ids_of(builtin_value(reader, *notes.builtin)));
+  if (reader.options.stage != ir::Stage::compute && notes.builtin != spv::BuiltIn::DeviceIndex) {
+    connect_input(reader, variable.pointers[0]);
+  } else if (notes.builtin) {
+    store(reader, variable.pointers[0], ids_of(builtin_value(reader, *notes.builtin)));
+  } else {
+    reader.malformed("a compute shader has no inputs but built-in ones");
+  }
+  return variable;
+}
+
+Value output(Reader& reader) {
+  if (reader.options.stage == ir::Stage::compute)
+    reader.malformed("a compute shader has no outputs");
+  Value variable = realise_local(reader);
+  connect_output(reader, variable.pointers[0]);
   return variable;
 }
 
@@ -171,6 +192,7 @@ Value global(Reader& reader) {
   switch (const StorageClass storage = reader.result_type().storage) {
     case StorageClass::Private: return realise_local(reader);
     case StorageClass::Input: return input(reader);
+    case StorageClass::Output: return output(reader);
     case StorageClass::Workgroup: return shared_variable(reader);
     case StorageClass::Uniform:
     case StorageClass::StorageBuffer: return descriptor(reader, Home::buffer);
@@ -201,6 +223,21 @@ Value realise_global(Reader& reader) {
   --reader.globals_under_way;
   reader.builder = in_code;
   return variable;
+}
+
+Pointer copy_of_global(Reader& reader, Id variable,
+                       const std::function<void(const Pointer&)>& fill) {
+  const auto declaration = std::ranges::find_if(reader.binary.declarations, [&](const auto& inst) {
+    return inst.op == spv::Op::OpVariable && inst[1] == variable;
+  });
+  if (declaration == reader.binary.declarations.end()) reader.malformed("it needs a global");
+  const Instruction* const user = std::exchange(reader.current, &*declaration);
+  const ir::Builder in_code = std::exchange(reader.builder, reader.prologue);
+  Pointer copy = own_variable(reader, ir::Space::thread).pointers[0];
+  fill(copy);
+  reader.builder = in_code;
+  reader.current = user;
+  return copy;
 }
 
 Terms builtin_value(Reader& reader, spv::BuiltIn which) {
