@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "driver/present/frame_files.h"
 #include "native/code.h"
 #include "support/host.h"
 #include "support/thread_pool.h"
@@ -30,6 +31,7 @@ WK_HANDLE(VkPrivateDataSlot, PrivateDataSlot);
 
 Device::Device(const VkDeviceCreateInfo& info)
     : checks(wants_checks()),
+      frame_files(FrameFiles::if_wanted()),
       enabled_(enabled_extensions({info.ppEnabledExtensionNames, info.enabledExtensionCount},
                                   device_extensions())) {
   enabled_.merge(enabled_features(info));
@@ -37,11 +39,12 @@ Device::Device(const VkDeviceCreateInfo& info)
   usable_threads();
   check_cache_settings();
   native::load_compiler();
+  FrameCounters* counters = frame_files ? &frame_files->counters : nullptr;
   for (const auto& family : std::span(info.pQueueCreateInfos, info.queueCreateInfoCount)) {
     if (family.queueFamilyIndex != 0 || family.flags != 0 || family.queueCount > queue_count) {
       refuse(VK_ERROR_INITIALIZATION_FAILED, "there is one family of {} plain queues", queue_count);
     }
-    while (queues.size() < family.queueCount) queues.emplace_back(monitor, queues.size());
+    while (queues.size() < family.queueCount) queues.emplace_back(monitor, counters, queues.size());
   }
 }
 

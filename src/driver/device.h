@@ -12,6 +12,8 @@
 
 namespace wavekiln::driver {
 
+class FrameFiles;
+
 class Device : public Object {
  public:
   explicit Device(const VkDeviceCreateInfo& info);
@@ -22,7 +24,8 @@ class Device : public Object {
 
   /// Whether WAVEKILN_CHECK has shaders run under the checker.
   const bool checks;
-  AddressBook addresses;  ///< Kept only if it `checks`.
+  const std::unique_ptr<FrameFiles> frame_files;  ///< Null unless they are wanted.
+  AddressBook addresses;                          ///< Kept only if it `checks`.
   Monitor monitor;
   std::deque<Queue> queues;
 

@@ -4,6 +4,7 @@
 #include "driver/call.h"
 #include "driver/capabilities.h"
 #include "driver/descriptors.h"
+#include "driver/frame_counters.h"
 #include "driver/monitor.h"
 #include "native/runner.h"
 #include "support/trace_file.h"
@@ -26,8 +27,9 @@ struct Bindings {
 
 class Execution {
  public:
-  Execution(Monitor& of_device, std::string_view name)
+  Execution(Monitor& of_device, FrameCounters* of_frame, std::string_view name)
       : monitor(of_device),
+        counters(of_frame),
         trace(wanted_trace_file()),
         track_(trace != nullptr ? trace->add_track(name) : 0) {}
 
@@ -48,6 +50,7 @@ class Execution {
   }
 
   Monitor& monitor;
+  FrameCounters* const counters;  ///< Null unless they are wanted.
   TraceFile* const trace;
   native::Runner runner;
   std::vector<std::uint64_t> arguments;  ///< Kept, so that a dispatch allocates nothing.

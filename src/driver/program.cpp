@@ -48,9 +48,11 @@ void Program::dispatch(Execution& run, const Grid& grid) const {
   }
   const ir::Size3& groups = grid.groups;
   run.compute_invocations += std::uint64_t{group_threads_} * groups[0] * groups[1] * groups[2];
-  run.traced(
-      name_, "kernel", [&] { return text("{} workgroups", join(groups, "x")); },
-      [&] { run.runner.run(*code_, run.arguments, groups, grid.first); });
+  counted(run.counters, {.dispatches = 1}, name_, [&] {
+    run.traced(
+        name_, "kernel", [&] { return text("{} workgroups", join(groups, "x")); },
+        [&] { run.runner.run(*code_, run.arguments, groups, grid.first); });
+  });
 }
 
 }  // namespace wavekiln::driver

@@ -23,6 +23,7 @@ void carry_out(const Queue::Batch& batch, Execution& run) {
     });
   }
   for (VkCommandBuffer commands : batch.commands) from(commands).execute(run);
+  if (batch.present) batch.present();
   if (run.trace != nullptr) run.trace->flush();
 }
 
@@ -53,7 +54,7 @@ VkResult Queue::submit(std::vector<Batch> batches, VkFence fence) {
 
 void Queue::serve() try {
   const DefaultFloatMode mode;
-  Execution run(monitor, text("Vulkan queue {}", index_));
+  Execution run(monitor, counters_, text("Vulkan queue {}", index_));
   const Batch* next = nullptr;
   const auto has_work = [&] { return (next = is_idle() ? nullptr : &batches_.front()) != nullptr; };
   while (monitor.wait(has_work) == VK_SUCCESS) {

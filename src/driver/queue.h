@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "driver/frame_counters.h"
 #include "driver/monitor.h"
 #include "driver/object.h"
 
@@ -18,9 +19,12 @@ class Queue : public Object {
     std::vector<VkCommandBuffer> commands;
     std::vector<VkSemaphoreSubmitInfo> signals;
     VkFence fence = VK_NULL_HANDLE;
+    std::function<void()> present;  ///< If set, it is called after the waits.
   };
 
-  Queue(Monitor& of_device, std::size_t index) : monitor(of_device), index_(index) {}
+  /// `counters` may be null.
+  Queue(Monitor& of_device, FrameCounters* counters, std::size_t index)
+      : monitor(of_device), counters_(counters), index_(index) {}
   /// The device must have been lost, which ends the thread.
   ~Queue();
 
@@ -33,6 +37,7 @@ class Queue : public Object {
  private:
   void serve();
 
+  FrameCounters* counters_;
   std::size_t index_;
   std::deque<Batch> batches_;  ///< The first stays until it is done.
   std::thread thread_;
