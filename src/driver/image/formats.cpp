@@ -97,6 +97,9 @@ Features features_of(VkFormat format) {
   Features found{VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT |
                  VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT |
                  VK_FORMAT_FEATURE_2_BLIT_DST_BIT};
+  if (!planes->is_color()) {
+    found.image |= VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
+  }
   if (main.bytes == 0) return found;
   if (main.scalar() == DType::f32) {
     found.image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
@@ -105,6 +108,15 @@ Features features_of(VkFormat format) {
     return {found.image | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT};
   }
   found.buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
+  const Numeric numeric = main.channels[0].numeric;
+  if (numeric != Numeric::srgb && numeric != Numeric::shared_exponent) {
+    found.buffer |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
+  }
+  if (std::has_single_bit(main.bytes) && numeric != Numeric::uscaled &&
+      numeric != Numeric::sscaled && numeric != Numeric::shared_exponent) {
+    found.image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
+    if (main.scalar() == DType::f32) found.image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
+  }
   constexpr VkFormatFeatureFlags2 without_format =
       VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT |
       VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
@@ -123,17 +135,54 @@ VkFormatProperties narrowed(const Features& features) {
   return {image, image, static_cast<VkFormatFeatureFlags>(features.buffer & old_bits)};
 }
 
+constexpr VkFormatFeatureFlags2 attachment_features =
+    VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
+
+VkImageUsageFlags uses_of(VkFormatFeatureFlags2 features) {
+  constexpr std::pair<VkFormatFeatureFlags2, VkImageUsageFlags> granted[]{
+      {VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT, VK_IMAGE_USAGE_TRANSFER_SRC_BIT},
+      {VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT, VK_IMAGE_USAGE_TRANSFER_DST_BIT},
+      {VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT, VK_IMAGE_USAGE_SAMPLED_BIT},
+      {VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT, VK_IMAGE_USAGE_STORAGE_BIT},
+      {VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT},
+      {VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT,
+       VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT},
+      {attachment_features,
+       VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT}};
+  VkImageUsageFlags uses = 0;
+  for (const auto& [feature, use] : granted) uses |= (features & feature) != 0 ? use : 0;
+  return uses;
+}
+
+/// With extended usage, an image may have the uses of any format that a view of it may have.
+VkFormatFeatureFlags2 features_of_views(const VkPhysicalDeviceImageFormatInfo2& info) {
+  VkFormatFeatureFlags2 features = features_of(info.format).image;
+  if ((info.flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) == 0) return features;
+  const Planes& planes = planes_of(info.format);
+  for (const Row& row : rows) {
+    const Planes* const other = find_planes(row.format);
+    if (other != nullptr && other->is_color() && planes.is_color() &&
+        other->main.bytes == planes.main.bytes) {
+      features |= features_of(row.format).image;
+    }
+  }
+  return features;
+}
+
 bool allows(const VkPhysicalDeviceImageFormatInfo2& info) {
   constexpr VkImageCreateFlags known_flags =
       VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT |
       VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT |
       VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
-  const VkFormatFeatureFlags2 features = features_of(info.format).image;
-  VkImageUsageFlags uses = image_uses;
-  if ((features & VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT) == 0) uses &= ~VK_IMAGE_USAGE_STORAGE_BIT;
+  if (find_planes(info.format) == nullptr) return false;
+  VkImageUsageFlags wanted = info.usage;
+  if (const auto* const stencil = find_in<VkImageStencilUsageCreateInfo>(
+          info.pNext, VK_STRUCTURE_TYPE_IMAGE_STENCIL_USAGE_CREATE_INFO)) {
+    wanted |= stencil->stencilUsage;
+  }
   const auto* const external = find_in<VkPhysicalDeviceExternalImageFormatInfo>(
       info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO);
-  return features != 0 && (info.usage & ~uses) == 0 && (info.flags & ~known_flags) == 0 &&
+  return (wanted & ~uses_of(features_of_views(info))) == 0 && (info.flags & ~known_flags) == 0 &&
          info.tiling <= VK_IMAGE_TILING_LINEAR &&
          (external == nullptr || external->handleType == 0);
 }
@@ -178,7 +227,8 @@ VkResult api::get_physical_device_image_format_properties2(
             .sampleCounts = VK_SAMPLE_COUNT_1_BIT,
             .maxResourceSize = raster::largest_image_bytes};
   if (info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL &&
-      (info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) == 0) {
+      (info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) == 0 &&
+      (features_of(info->format).image & attachment_features) != 0) {
     limits.sampleCounts = image_sample_counts;
   }
   if (auto* const external = find_in<VkExternalImageFormatProperties>(

@@ -13,9 +13,8 @@ inline constexpr std::uint32_t longest_volume_side = 2048;
 inline constexpr std::uint32_t most_image_layers = 2048;
 inline constexpr std::uint32_t most_buffer_texels =
     raster::largest_image_bytes / raster::largest_texel;
-inline constexpr VkImageUsageFlags image_uses =
-    VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
-    VK_IMAGE_USAGE_STORAGE_BIT;
+/// All the uses of Vulkan 1.3, each of which some format has.
+inline constexpr VkImageUsageFlags image_uses = (VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1) - 1;
 inline constexpr VkSampleCountFlags image_sample_counts =
     VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
 
@@ -24,6 +23,7 @@ struct Planes {
   raster::Format stencil;  ///< Likewise.
   bool has_depth = false;
 
+  [[nodiscard]] bool is_color() const { return !has_depth && stencil.bytes == 0; }
   /// Both depth and stencil give the depth's plane.
   [[nodiscard]] const raster::Format& of(VkImageAspectFlags aspects) const {
     return aspects == VK_IMAGE_ASPECT_STENCIL_BIT ? stencil : main;

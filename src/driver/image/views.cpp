@@ -37,25 +37,25 @@ raster::Color border_of(VkBorderColor border) {
 
 }  // namespace
 
-ImageView::ImageView(const VkImageViewCreateInfo& info) {
-  const Image& image = from(info.image);
-  const ImageLayout& layout = image.layout;
+ImageView::ImageView(const VkImageViewCreateInfo& info)
+    : image(&from(info.image)), format(info.format), range(info.subresourceRange) {
+  const ImageLayout& layout = image->layout;
   const bool volume = layout.volume && info.viewType == VK_IMAGE_VIEW_TYPE_3D;
-  VkImageSubresourceRange range = info.subresourceRange;
   if (volume) range = {range.aspectMask, range.baseMipLevel, range.levelCount, 0, ~0U};
   if (layout.volume && !volume) range.levelCount = 1;  // Its slices are seen as layers.
-  const auto [aspect, level, levels, layer, layers] = image.resolve(range);
-  const raster::Format& format = planes_of(info.format).of(aspect);
-  if (format.bytes != layout.planes.of(aspect).bytes) {
+  range = image->resolve(range);
+  const auto [aspect, level, levels, layer, layers] = range;
+  const raster::Format& texel = planes_of(format).of(aspect);
+  if (texel.bytes != layout.planes.of(aspect).bytes) {
     refuse(VK_ERROR_UNKNOWN, "the view's texels have {} bytes, but the image's have {}",
-           format.bytes, layout.planes.of(aspect).bytes);
+           texel.bytes, layout.planes.of(aspect).bytes);
   }
   const std::uint64_t start = layout.texels_before(level, layer);
   for (std::uint32_t i = 0; i < levels; ++i)
     level_starts[i] = static_cast<std::uint32_t>(layout.texels_before(level + i, layer) - start);
   const auto [r, g, b, a] = info.components;
   const raster::Sides sides = layout.sides(level);
-  view = {.state = {.format = format,
+  view = {.state = {.format = texel,
                     .swizzle = {swizzle_of(r, Swizzle::red), swizzle_of(g, Swizzle::green),
                                 swizzle_of(b, Swizzle::blue), swizzle_of(a, Swizzle::alpha)},
                     .mipmapped = levels > 1,
@@ -65,8 +65,8 @@ ImageView::ImageView(const VkImageViewCreateInfo& info) {
           .depth = layers,
           .levels = levels,
           .samples = layout.samples,
-          .texels = image.address(aspect, level, layer),
-          .bytes = (layout.texels_before(level + levels, 0) - start) * format.bytes,
+          .texels = image->address(aspect, level, layer),
+          .bytes = (layout.texels_before(level + levels, 0) - start) * texel.bytes,
           .level_starts = level_starts.data()};
 }
 

@@ -6,9 +6,14 @@
 
 namespace wavekiln::driver {
 
+struct Image;
+
 struct ImageView : Object {
   explicit ImageView(const VkImageViewCreateInfo& info);
 
+  const Image* image;
+  VkFormat format;
+  VkImageSubresourceRange range;  ///< With its counts spelt out. A volume's layers are slices.
   raster::View view;
   std::array<std::uint32_t, raster::most_levels> level_starts{};  ///< `view` points to them.
 };

@@ -91,14 +91,14 @@ TEST_F(OwnImageFormats, AShaderCopiesEveryColorFormatBitForBit) {
   EXPECT_EQ(tested, 111);
 }
 
-TEST_F(OwnImageFormats, AttachmentsAndCompressedFormatsAreNotOffered) {
+TEST_F(OwnImageFormats, AUseThatAFormatLacksIsNotOffered) {
   VkImageFormatProperties limits{};
   const auto ask = [&](VkFormat format, VkImageUsageFlags usage) {
     return vkGetPhysicalDeviceImageFormatProperties(physical, format, VK_IMAGE_TYPE_2D,
                                                     VK_IMAGE_TILING_OPTIMAL, usage, 0, &limits);
   };
   for (const auto& [format, usage] :
-       {std::pair(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT),
+       {std::pair(VK_FORMAT_R8G8B8_UNORM, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT),
         std::pair(VK_FORMAT_D16_UNORM, VK_IMAGE_USAGE_STORAGE_BIT),
         std::pair(VK_FORMAT_R64_UINT, VK_IMAGE_USAGE_SAMPLED_BIT),
         std::pair(VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_IMAGE_USAGE_SAMPLED_BIT)}) {
