@@ -83,7 +83,7 @@ class ShaderState {
   ShaderState(std::span<const std::byte> module, std::string_view name,
               std::string_view entry_point)
       : words_(reader::words_of(module, name)),
-        plain_{std::string(name), std::string(entry_point)},
+        plain_{.name = std::string(name), .entry_point = std::string(entry_point)},
         declared_(reader::describe(words_, plain_)) {}
 
   [[nodiscard]] const std::string& name() const { return plain_.name; }
