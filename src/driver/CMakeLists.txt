@@ -21,6 +21,16 @@ if(NOT registry OR NOT Python3_FOUND)
   return()
 endif()
 
+# XCB is loaded at run time, so only its headers are looked for.
+find_path(WAVEKILN_XCB_HEADERS xcb/shm.h)
+set(left_out "")
+if(NOT WAVEKILN_XCB_HEADERS)
+  message(STATUS "The Vulkan driver will have no X11 surfaces: xcb/shm.h is missing")
+  set(left_out VK_KHR_xcb_surface VK_KHR_xlib_surface)
+  file(GLOB x11_sources present/x11/*.cpp)
+  set_source_files_properties(${x11_sources} PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
 # The generator reads the sources, to see which commands they define. It rewrites only what changes.
 set(generated "${PROJECT_BINARY_DIR}/generated/driver")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -29,7 +39,7 @@ set(outputs api.h entry_points.inc extensions.inc formats.inc members.inc vulkan
 list(TRANSFORM outputs PREPEND "${generated}/")
 add_custom_command(OUTPUT "${generated}/stamp" BYPRODUCTS ${outputs}
   COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/generate/generate.py"
-          "${registry}" "${generated}"
+          "${registry}" "${generated}" ${left_out}
   COMMAND ${CMAKE_COMMAND} -E touch "${generated}/stamp"
   DEPENDS ${generator} ${sources} extensions.txt "${registry}"
   COMMENT "Generating the driver's tables from vk.xml" VERBATIM)
@@ -43,6 +53,9 @@ target_compile_definitions(wavekiln_driver PRIVATE VK_NO_PROTOTYPES
   WAVEKILN_VERSION="${PROJECT_VERSION}"
   "WAVEKILN_DRIVER_VERSION=VK_MAKE_API_VERSION(0,${PROJECT_VERSION_MAJOR},${PROJECT_VERSION_MINOR},${PROJECT_VERSION_PATCH})")
 target_include_directories(wavekiln_driver SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
+if(WAVEKILN_XCB_HEADERS)
+  target_include_directories(wavekiln_driver SYSTEM PRIVATE "${WAVEKILN_XCB_HEADERS}")
+endif()
 
 add_library(wavekiln_vulkan MODULE)
 foreach(layer IN LISTS layers ITEMS driver)

@@ -8,7 +8,8 @@ find_program(WAVEKILN_GLSLANG NAMES glslang glslangValidator HINTS "${WAVEKILN_D
 set(manifest "${PROJECT_BINARY_DIR}/share/vulkan/icd.d/wavekiln_icd.json")
 
 wavekiln_add_test_program(driver wavekiln_khronos_headers "${WAVEKILN_VULKAN_LIBRARY}" GTest::gtest_main)
-add_dependencies(driver_tests wavekiln_vulkan)
+add_custom_target(driver_test_shaders)
+add_dependencies(driver_tests wavekiln_vulkan driver_test_shaders)
 set(modules "${PROJECT_BINARY_DIR}/spv/driver")
 file(MAKE_DIRECTORY "${modules}")
 file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/shaders" shaders/*.comp)
@@ -17,7 +18,7 @@ foreach(shader IN LISTS shaders)
   add_custom_command(OUTPUT "${module}"
     COMMAND "${WAVEKILN_GLSLANG}" --quiet --target-env vulkan1.3 -g ${shader} -o "${module}"
     DEPENDS shaders/${shader} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/shaders" VERBATIM)
-  target_sources(driver_tests PRIVATE "${module}")
+  target_sources(driver_test_shaders PRIVATE "${module}")
 endforeach()
 # GLSL has no variable pointers.
 find_program(WAVEKILN_SPIRV_AS spirv-as HINTS "${WAVEKILN_DEPS_DIR}/glslang/bin" REQUIRED)
@@ -60,3 +61,4 @@ add_test(NAME driver.command-page COMMAND ${CMAKE_COMMAND} -E compare_files
   "${PROJECT_SOURCE_DIR}/docs/vulkan-commands.md")
 
 add_subdirectory(image)
+add_subdirectory(present)

@@ -39,8 +39,11 @@ void Driver::open(bool robust) {
   setenv("VK_DRIVER_FILES", WAVEKILN_MANIFEST, /*overwrite=*/0);
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .apiVersion = VK_API_VERSION_1_3};
-  const VkInstanceCreateInfo wanted{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                    .pApplicationInfo = &application};
+  const VkInstanceCreateInfo wanted{
+      .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+      .pApplicationInfo = &application,
+      .enabledExtensionCount = static_cast<std::uint32_t>(instance_extensions.size()),
+      .ppEnabledExtensionNames = instance_extensions.data()};
   check(vkCreateInstance(&wanted, nullptr, &instance));
   std::uint32_t count = 1;
   check(vkEnumeratePhysicalDevices(instance, &count, &physical));
@@ -61,6 +64,7 @@ void Driver::open(bool robust) {
                          VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
   if (features.matrices.cooperativeMatrix != VK_FALSE)
     extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+  extensions.insert(extensions.end(), device_extensions.begin(), device_extensions.end());
   const VkDeviceCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
       .pNext = &features.core,

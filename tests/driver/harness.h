@@ -80,6 +80,10 @@ class Driver : public testing::Test {
   void dispatch(const std::string& name, const std::vector<VkDescriptorBufferInfo>& buffers,
                 std::uint32_t groups = 1);
 
+  /// What `open` enables besides its own.
+  std::vector<const char*> instance_extensions;
+  std::vector<const char*> device_extensions;
+
   VkInstance instance = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
   VkDevice device = VK_NULL_HANDLE;

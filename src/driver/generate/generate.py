@@ -1,7 +1,8 @@
-"""Usage: generate.py VK_XML FOLDER
+"""Usage: generate.py VK_XML FOLDER [EXTENSION...]
 
 Writes the driver's prototypes, entry points and tables, and the page that lists its commands. A
 command is implemented if a source of the driver defines `api::its_name`. Any other is refused.
+The extensions are those that this build has to leave out; the page lists them all the same.
 """
 
 import re
@@ -15,7 +16,8 @@ DRIVER = Path(__file__).resolve().parent.parent
 
 
 def prototypes(commands: Sequence[Command]) -> Iterator[str]:
-    yield "#pragma once\n#include <vulkan/vulkan_core.h>\nnamespace wavekiln::driver::api {"
+    yield "#pragma once\n#include <vulkan/vulkan_core.h>"
+    yield '#include "driver/present/x11_types.h"\nnamespace wavekiln::driver::api {'
     for command in commands:
         yield f"{command.result} {command.function}({', '.join(command.parameters)});"
     yield "}"
@@ -54,7 +56,7 @@ def entry_points(names: Sequence[Name], implemented: set[str]) -> Iterator[str]:
     yield "};"
 
 
-def extensions(registry: Registry) -> Iterator[str]:
+def extensions(registry: Registry, left_out: Sequence[str]) -> Iterator[str]:
     for level in ["instance", "device"]:
         yield f"constexpr VkExtensionProperties offered_by_{level}[] = {{"
         for extension in registry.extensions:
@@ -63,7 +65,7 @@ def extensions(registry: Registry) -> Iterator[str]:
                 for one in extension.iter("enum")
                 if one.attrib["name"].endswith("_SPEC_VERSION") and "value" in one.attrib
             ]
-            if extension.get("type") == level:
+            if extension.get("type") == level and extension.get("name") not in left_out:
                 yield f'  {{"{extension.attrib["name"]}", {version}}},'
         yield "};"
 
@@ -122,17 +124,18 @@ def page(names: Sequence[Name], implemented: set[str]) -> Iterator[str]:
             yield f"| `{command.name}` | {state} |"
 
 
-def main(xml: Path, folder: Path) -> None:
+def main(xml: Path, folder: Path, left_out: Sequence[str]) -> None:
     lines = (DRIVER / "extensions.txt").read_text().splitlines()
     registry = Registry(xml, [line for line in lines if line.startswith("VK_")])
     names = registry.names()
+    built = [name for name in names if name.source not in left_out]
     code = "".join(source.read_text() for source in DRIVER.rglob("*.cpp"))
     implemented = set(re.findall(r"^(?:\w[\w:]* )?api::(\w+)\(", code, re.MULTILINE))
     folder.mkdir(parents=True, exist_ok=True)
     for file, contents in {
         "api.h": prototypes(list(dict.fromkeys(name.command for name in names))),
-        "entry_points.inc": entry_points(names, implemented),
-        "extensions.inc": extensions(registry),
+        "entry_points.inc": entry_points(built, implemented),
+        "extensions.inc": extensions(registry, left_out),
         "formats.inc": formats(registry),
         "members.inc": members(registry),
         "vulkan-commands.md": page(names, implemented),
@@ -143,4 +146,4 @@ def main(xml: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

@@ -3,6 +3,7 @@
 
 #include "driver/call.h"
 #include "driver/memory.h"
+#include "driver/present/swapchain.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -98,8 +99,15 @@ VkResult api::bind_image_memory(VkDevice, VkImage image, VkDeviceMemory memory,
 
 VkResult api::bind_image_memory2(VkDevice device, std::uint32_t count,
                                  const VkBindImageMemoryInfo* infos) {
-  for (const VkBindImageMemoryInfo& info : std::span(infos, count))
-    bind_image_memory(device, info.image, info.memory, info.memoryOffset);
+  for (const VkBindImageMemoryInfo& info : std::span(infos, count)) {
+    const auto* shared = find_in<VkBindImageMemorySwapchainInfoKHR>(
+        info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
+    if (shared != nullptr && shared->swapchain != VK_NULL_HANDLE) {
+      from(info.image).data = from(shared->swapchain).images.at(shared->imageIndex).data;
+    } else {
+      bind_image_memory(device, info.image, info.memory, info.memoryOffset);
+    }
+  }
   return VK_SUCCESS;
 }
 
