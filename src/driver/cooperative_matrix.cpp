@@ -1,7 +1,7 @@
 // The shapes of VK_KHR_cooperative_matrix.
 #include "driver/call.h"
 #include "driver/object.h"
-#include "native/runner.h"
+#include "driver/subgroups.h"
 #include "spirv/reader/read.h"
 #include "support/error.h"
 
@@ -24,7 +24,7 @@ VkComponentTypeKHR component_type(DType type) {
 
 VkResult api::get_physical_device_cooperative_matrix_properties_khr(
     VkPhysicalDevice, std::uint32_t* count, VkCooperativeMatrixPropertiesKHR* properties) {
-  const auto shapes = spirv::reader::matrix_shapes(native::host_target().lanes());
+  const auto shapes = spirv::reader::matrix_shapes(subgroup_sizes().usual);
   return answer(shapes.size(), count, properties,
                 [&](std::size_t i, VkCooperativeMatrixPropertiesKHR& into) {
                   const spirv::reader::MatrixShape& shape = shapes[i];

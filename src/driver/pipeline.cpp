@@ -7,6 +7,7 @@
 
 #include "driver/device.h"
 #include "driver/pipeline_cache.h"
+#include "driver/subgroups.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -50,7 +51,7 @@ ShaderSource source_of(const Device& device, const VkComputePipelineCreateInfo& 
   source.options = {.name = name_of(*source.words),
                     .entry_point = info.stage.pName,
                     .constants = constants_of(info.stage.pSpecializationInfo),
-                    .subgroup_size = native::host_target().lanes(),
+                    .subgroup_size = subgroup_size_for(info.stage),
                     .tables_in_buffers = true,
                     .device_addresses = true};
   source.options.bound_images.emplace();

@@ -8,6 +8,7 @@
 #include "driver/image/formats.h"
 #include "driver/members.h"
 #include "driver/object.h"
+#include "driver/subgroups.h"
 #include "native/code.h"
 #include "support/binary_identity.h"
 #include "support/host.h"
@@ -169,9 +170,11 @@ Values chained_values() {
   values.set({"framebufferIntegerColorSampleCounts"}, VK_SAMPLE_COUNT_1_BIT);
   add_descriptor_limits(values);
 
-  const std::uint32_t lanes = native::host_target().lanes();
-  values.set({"subgroupSize", "minSubgroupSize", "maxSubgroupSize"}, lanes);
-  values.set({"maxComputeWorkgroupSubgroups"}, most_group_threads / lanes);
+  const SubgroupSizes sizes = subgroup_sizes();
+  values.set({"subgroupSize"}, sizes.usual);
+  values.set({"minSubgroupSize"}, sizes.least);
+  values.set({"maxSubgroupSize"}, sizes.most);
+  values.set({"maxComputeWorkgroupSubgroups"}, most_group_threads / sizes.least);
   values.set({"supportedStages", "subgroupSupportedStages", "requiredSubgroupSizeStages",
               "cooperativeMatrixSupportedStages"},
              VK_SHADER_STAGE_COMPUTE_BIT);

@@ -370,10 +370,10 @@ bool read_cooperative_matrix(Reader& reader) {
 }
 
 std::vector<MatrixShape> matrix_shapes(std::uint32_t subgroup_size) {
-  // A column fills a register, and some programs take the first shape to have no longer ones.
-  const std::uint32_t rows = std::clamp(subgroup_size, 4U, 16U);
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> sides{{rows, std::max(rows, 8U)}};
-  if (rows < 16) sides.emplace_back(16, 16);
+  // A column fills a subgroup, and some programs take the first shape to have no longer ones.
+  const std::uint32_t rows = std::clamp(subgroup_size, 4U, 32U);
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> sides{{rows, std::clamp(rows, 8U, 16U)}};
+  if (rows != 16) sides.emplace_back(16, 16);
   std::vector<MatrixShape> shapes;
   for (const auto& [m, n] : sides) {
     shapes.insert(shapes.end(), {{m, n, 16, DType::f16, DType::f32},
