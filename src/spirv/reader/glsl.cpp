@@ -205,8 +205,10 @@ void read_ldexp(Reader& reader) {
   const Terms x = floats_at(reader, 0);
   const Terms exponents = reader.integers(first_argument + 1, x.size());
   reader.give(each(x.size(), [&](std::size_t i) {
-    const Term exponent = convert(with_sign(exponents[i], true), DType::i32);
-    return convert(math::ldexp(widened(x[i]), exponent), x[i].scalar());
+    Term exponent = with_sign(exponents[i], true);
+    // Cut to 32 bits, a huge exponent could change its sign or become small.
+    if (exponent.bit_count() > 32) exponent = clamped(exponent, INT32_MIN, INT32_MAX);
+    return convert(math::ldexp(widened(x[i]), convert(exponent, DType::i32)), x[i].scalar());
   }));
 }
 

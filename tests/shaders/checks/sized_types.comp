@@ -4,6 +4,7 @@
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_16bit_storage : require
 #extension GL_EXT_shader_atomic_int64 : require
+#extension GL_EXT_spirv_intrinsics : require
 // Scalars of 8, 16 and 64 bits, and one buffer that is seen as all of them.
 #include "check.glsl"
 
@@ -28,6 +29,16 @@ void arithmetic() {
   CHECK(packDouble2x32(U(uvec2(0, 0xC0000000u))) == -2.0lf);
   int exponent;
   CHECK(frexp(double(F(48.0)), exponent) == 0.75lf && exponent == 6);
+}
+
+// GLSL's own ldexp has exponents of at most 32 bits.
+spirv_instruction(set = "GLSL.std.450", id = 53) float scaled(float x, int64_t exponent);
+spirv_instruction(set = "GLSL.std.450", id = 53) dvec2 scaled(dvec2 x, i64vec2 exponent);
+
+void wide_exponents() {
+  int64_t far = int64_t(I(-1)) << 40;
+  CHECK(scaled(F(3.0), int64_t(I(-2))) == 0.75 && scaled(F(3.0), far) == 0);
+  CHECK(scaled(dvec2(F(5.0)), i64vec2(far + 1l, I(3))) == dvec2(0, 40));
 }
 
 void views() {
@@ -55,6 +66,7 @@ void narrow_switch() {
 
 void run() {
   arithmetic();
+  wide_exponents();
   views();
   narrow_switch();
 }
