@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Usage: package_test.sh SOURCE BUILD BACKEND...
+# Usage: package_test.sh SOURCE BUILD PART...
 #
-# Installs a build, moves the copy, and uses it from outside the tree as a user would.
+# Installs a build, moves the copy, and uses it from outside the tree as a user would. Its parts
+# are the back ends that it has, and `driver`.
 set -euo pipefail
 source_folder=$1 build=$2
 shift 2
@@ -36,6 +37,17 @@ done < <(find "$prefix" -type f \( -path '*/bin/*' -o -name '*.so*' \) -print0)
 device=simulated
 [[ " $* " != *" cpu "* ]] || device=cpu
 "$prefix/bin/wavekiln" bench add:1000 --device "$device"
+
+# The installed manifest must lead the loader to the installed driver, and that to its compiler.
+if [[ " $* " == *" driver "* ]]; then
+  LD_DEBUG=files LD_DEBUG_OUTPUT=$work/loaded "$prefix/bin/wavekiln" exec -- \
+    "$prefix/bin/wavekiln" bench add:1000 --device vulkan
+  for library in vulkan jit; do
+    loaded=$(sed -n "s/.*calling init: \(.*libwavekiln_$library.*\)/\1/p" loaded.* | sort -u)
+    [[ -f $loaded && $(realpath "$loaded") == "$(realpath "$prefix")"/* ]] ||
+      fail "libwavekiln_$library was not loaded from the installed copy alone: $loaded"
+  done
+fi
 
 cp -r "$source_folder/tests/package/app" "$source_folder/examples" .
 cp examples/first_steps.cpp app/main.cpp
