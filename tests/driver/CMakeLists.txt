@@ -46,6 +46,7 @@ add_validated_test(driver.conformance conformance_tests -Queues.*)
 add_validated_test(driver.conformance-queues conformance_tests Queues.*)
 set_tests_properties(driver.conformance-queues PROPERTIES
   ENVIRONMENT VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=0)
+add_validated_test(driver.backend vulkan_tests *)
 add_validated_test(driver.shaders shaders_tests -Reader*)
 # The validation layer would object to these.
 add_test(NAME driver.misuse COMMAND driver_tests --gtest_filter=Misuse*)

@@ -42,8 +42,9 @@ TEST(VulkanDetection, ADeviceWithNoOptionalFeatureHasFourTypesAndNoSubgroups) {
 TEST(VulkanDetection, OnlyADriverOnTheCpuIsSoftware) {
   const Adapter adapter = first_adapter();
   const std::string& name = adapter.info.name;
-  EXPECT_EQ(adapter.info.kind == DeviceKind::software,
-            name.starts_with("llvmpipe") || name.starts_with("SwiftShader"));
+  EXPECT_EQ(adapter.info.kind == DeviceKind::software, name.starts_with("llvmpipe") ||
+                                                           name.starts_with("SwiftShader") ||
+                                                           name.starts_with("Wavekiln"));
 }
 
 /// The first device twice: as software of a new version, and then as a GPU of an old one.
