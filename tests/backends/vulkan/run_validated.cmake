@@ -2,8 +2,9 @@
 # the layer's. It also checks synchronisation, and puts every shader module through spirv-val.
 # DRIVER may name the manifest of our own driver, to take lavapipe's place.
 include("${CMAKE_CURRENT_LIST_DIR}/skip.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../../find_lavapipe.cmake")
 
-file(GLOB driver "${TOOLS}/share/vulkan/icd.d/lvp_icd*.json")
+set(driver "${lavapipe}")
 set(device llvmpipe)
 if(DRIVER)
   set(driver "${DRIVER}")
