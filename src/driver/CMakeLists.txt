@@ -45,7 +45,9 @@ add_custom_command(OUTPUT "${generated}/stamp" BYPRODUCTS ${outputs}
   COMMENT "Generating the driver's tables from vk.xml" VERBATIM)
 add_custom_target(wavekiln_driver_tables DEPENDS "${generated}/stamp")
 
-set(layers support ir passes interp raster spirv/reader simd native)
+wavekiln_add_layer(render APART USES support ir passes raster simd native)
+target_compile_definitions(wavekiln_render PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}")
+set(layers support ir passes interp raster spirv/reader simd native render)
 wavekiln_add_layer(driver APART USES ${layers})
 add_dependencies(wavekiln_driver wavekiln_driver_tables)
 target_link_libraries(wavekiln_driver PRIVATE wavekiln_khronos_headers)

@@ -9,6 +9,7 @@ WK_HANDLE(VkCommandPool, Pool<VkCommandBuffer>);
 
 void CommandBuffer::reset() {
   commands_.clear();
+  pass.reset();
   result_ = VK_SUCCESS;
 }
 
@@ -17,7 +18,7 @@ void CommandBuffer::execute(Execution& run) const {
   if (result_ != VK_SUCCESS) refuse(result_, "a submitted command buffer holds a refused command");
   for (const Command& command : commands_) command(run);
   // They point into this command buffer, and to sets that may now be freed.
-  run.bindings.sets = {};
+  run.compute.sets = run.graphics.sets = {};
   run.pipeline = nullptr;
 }
 

@@ -9,6 +9,8 @@
 
 namespace wavekiln::driver {
 
+struct PassInstance;
+
 class CommandBuffer : public Object {
  public:
   /// If it throws, the device is lost.
@@ -21,6 +23,8 @@ class CommandBuffer : public Object {
   void reset();
 
   void execute(Execution& run) const;
+
+  std::shared_ptr<PassInstance> pass;  ///< The render pass that is being recorded.
 
  private:
   std::vector<Command> commands_;

@@ -14,8 +14,10 @@ using Entry = VkDescriptorUpdateTemplateEntry;
 
 struct UpdateTemplate : Object {
   explicit UpdateTemplate(const VkDescriptorUpdateTemplateCreateInfo& info)
-      : entries(copy_of(info.pDescriptorUpdateEntries, info.descriptorUpdateEntryCount)) {}
+      : entries(copy_of(info.pDescriptorUpdateEntries, info.descriptorUpdateEntryCount)),
+        point(info.pipelineBindPoint) {}
   const std::vector<Entry> entries;
+  const VkPipelineBindPoint point;  ///< If it is for pushing.
 };
 
 /// Walks a set's descriptors, or its inline blocks' bytes, on from one binding into the next.
@@ -164,14 +166,14 @@ class Push {
     });
   }
 
-  void record(VkCommandBuffer commands) {
-    from(commands).record(
-        [set = set_, size = layout_.descriptors, changes = std::move(changes_)](Execution& run) {
-          std::vector<Descriptor>& pushed = run.bindings.pushed;
-          pushed.resize(size);
-          for (const auto& [index, descriptor] : changes) pushed[index] = descriptor;
-          run.bindings.sets[set] = {&pushed};
-        });
+  void record(VkCommandBuffer commands, VkPipelineBindPoint point) {
+    from(commands).record([point, set = set_, size = layout_.descriptors,
+                           changes = std::move(changes_)](Execution& run) {
+      std::vector<Descriptor>& pushed = run.bindings(point).pushed;
+      pushed.resize(size);
+      for (const auto& [index, descriptor] : changes) pushed[index] = descriptor;
+      run.bindings(point).sets[set] = {&pushed};
+    });
   }
 
  private:
@@ -212,7 +214,7 @@ void api::update_descriptor_set_with_template(VkDevice, VkDescriptorSet set,
   for (const Entry& entry : from(pattern).entries) write(from(set), entry, data);
 }
 
-void api::cmd_push_descriptor_set(VkCommandBuffer commands, VkPipelineBindPoint,
+void api::cmd_push_descriptor_set(VkCommandBuffer commands, VkPipelineBindPoint point,
                                   VkPipelineLayout layout, std::uint32_t set, std::uint32_t count,
                                   const VkWriteDescriptorSet* writes) {
   Push push(layout, set);
@@ -220,7 +222,7 @@ void api::cmd_push_descriptor_set(VkCommandBuffer commands, VkPipelineBindPoint,
     const auto [entry, data] = as_entry(one);
     push.add(entry, data);
   }
-  push.record(commands);
+  push.record(commands, point);
 }
 
 void api::cmd_push_descriptor_set_with_template(VkCommandBuffer commands,
@@ -229,7 +231,7 @@ void api::cmd_push_descriptor_set_with_template(VkCommandBuffer commands,
                                                 const void* data) {
   Push push(layout, set);
   for (const Entry& entry : from(pattern).entries) push.add(entry, data);
-  push.record(commands);
+  push.record(commands, from(pattern).point);
 }
 
 }  // namespace wavekiln::driver

@@ -11,7 +11,8 @@
 
 namespace wavekiln::driver {
 
-class Pipeline;
+class ComputePipeline;
+class Drawing;
 
 /// What shaders read. Commands leave it undefined at the start of each command buffer.
 struct Bindings {
@@ -27,11 +28,15 @@ struct Bindings {
 
 class Execution {
  public:
-  Execution(Monitor& of_device, FrameCounters* of_frame, std::string_view name)
-      : monitor(of_device),
-        counters(of_frame),
-        trace(wanted_trace_file()),
-        track_(trace != nullptr ? trace->add_track(name) : 0) {}
+  Execution(Monitor& of_device, FrameCounters* of_frame, std::string_view name);
+  ~Execution();
+
+  Bindings& bindings(VkPipelineBindPoint point) {
+    return point == VK_PIPELINE_BIND_POINT_COMPUTE ? compute : graphics;
+  }
+  Drawing& drawing();
+  /// Carries out the draws that are waiting for their rendering to end.
+  void finish_draws();
 
   /// Throws if the device is lost meanwhile.
   void wait(const std::function<bool()>& holds) const {
@@ -55,12 +60,14 @@ class Execution {
   native::Runner runner;
   std::vector<std::uint64_t> arguments;  ///< Kept, so that a dispatch allocates nothing.
 
-  Pipeline* pipeline = nullptr;
-  Bindings bindings;
+  ComputePipeline* pipeline = nullptr;
+  Bindings compute;
+  Bindings graphics;
   std::uint64_t compute_invocations = 0;  ///< Ever, on this queue.
 
  private:
   TraceFile::Track track_;
+  std::unique_ptr<Drawing> drawing_;
 };
 
 }  // namespace wavekiln::driver

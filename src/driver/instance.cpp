@@ -15,7 +15,7 @@ struct Instance : Object {
 };
 
 constexpr VkQueueFamilyProperties queue_family{
-    .queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+    .queueFlags = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
     .queueCount = queue_count,
     .timestampValidBits = 64,
     .minImageTransferGranularity = {1, 1, 1}};

@@ -1,4 +1,4 @@
-// Descriptors are read when a dispatch runs, so they may be updated after they are bound.
+// Descriptors are read when a dispatch or a draw runs, so they may be updated after they are bound.
 #include "driver/parameters.h"
 
 #include <cstring>
@@ -52,6 +52,14 @@ Parameters::Parameters(spirv::reader::Translation& read, const SetLayouts& layou
   }
   for (const std::vector<std::byte>& table : std::exchange(read.tables, {}))
     std::ranges::copy(table, tables_.emplace_back(table.size()).data());
+}
+
+void Parameters::write_words(const Bindings& bindings, std::vector<std::uint64_t>& words) const {
+  words.resize(count());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto [memory, bits] = argument(i, bindings);
+    words[i] = memory.data() != nullptr ? reinterpret_cast<std::uintptr_t>(memory.data()) : bits;
+  }
 }
 
 Argument Parameters::argument(std::size_t index, const Bindings& bindings) const {

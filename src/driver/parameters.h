@@ -1,4 +1,4 @@
-// Where the value of each parameter of a shader's module comes from at a dispatch.
+// Where the value of each parameter of a shader's module comes from at a dispatch or a draw.
 #pragma once
 
 #include "driver/execution.h"
@@ -39,6 +39,8 @@ class Parameters {
 
   [[nodiscard]] std::size_t count() const { return origins_.size() + lengths_.size(); }
   [[nodiscard]] Argument argument(std::size_t index, const Bindings& bindings) const;
+  /// All of them as machine code takes them: an address or a scalar's bits.
+  void write_words(const Bindings& bindings, std::vector<std::uint64_t>& words) const;
 
  private:
   struct Origin {

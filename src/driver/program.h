@@ -4,19 +4,9 @@
 #include <mutex>
 #include <set>
 
-#include "driver/addresses.h"
-#include "driver/parameters.h"
+#include "driver/shader.h"
 
 namespace wavekiln::driver {
-
-/// All that a shader is compiled from. It needs none of the application's objects.
-struct ShaderSource {
-  std::shared_ptr<const std::vector<std::uint32_t>> words;
-  spirv::reader::Options options;
-  SetLayouts layouts;
-  bool robust = false;
-  const AddressBook* addresses = nullptr;  ///< The device's.
-};
 
 struct Grid {
   ir::Size3 groups;

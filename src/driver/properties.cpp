@@ -1,10 +1,10 @@
-// The device's name, limits and other properties. Those of graphics are the least that Vulkan
-// allows, since no queue can draw.
+// The device's name, limits and other properties.
 #include <cstring>
 #include <map>
 
 #include "driver/call.h"
 #include "driver/capabilities.h"
+#include "driver/graphics/draw_state.h"
 #include "driver/image/formats.h"
 #include "driver/members.h"
 #include "driver/object.h"
@@ -34,7 +34,8 @@ std::array<std::uint8_t, VK_UUID_SIZE> uuid_of(std::string_view identity) {
 }
 
 VkPhysicalDeviceLimits limits() {
-  constexpr VkSampleCountFlags samples = VK_SAMPLE_COUNT_1_BIT;
+  constexpr std::uint32_t side = render::longest_target_side;
+  constexpr float subpixel = 1.0F / (1 << render::subpixel_bits);
   return {.maxImageDimension1D = longest_image_side,
           .maxImageDimension2D = longest_image_side,
           .maxImageDimension3D = longest_volume_side,
@@ -53,7 +54,7 @@ VkPhysicalDeviceLimits limits() {
           .maxPerStageDescriptorStorageBuffers = most_descriptors,
           .maxPerStageDescriptorSampledImages = most_descriptors,
           .maxPerStageDescriptorStorageImages = most_descriptors,
-          .maxPerStageDescriptorInputAttachments = 4,
+          .maxPerStageDescriptorInputAttachments = most_descriptors,
           .maxPerStageResources = 4 * most_descriptors,
           .maxDescriptorSetSamplers = most_descriptors,
           .maxDescriptorSetUniformBuffers = most_descriptors,
@@ -62,29 +63,31 @@ VkPhysicalDeviceLimits limits() {
           .maxDescriptorSetStorageBuffersDynamic = most_descriptors,
           .maxDescriptorSetSampledImages = most_descriptors,
           .maxDescriptorSetStorageImages = most_descriptors,
-          .maxDescriptorSetInputAttachments = 4,
-          .maxVertexInputAttributes = 16,
-          .maxVertexInputBindings = 16,
-          .maxVertexInputAttributeOffset = 2047,
-          .maxVertexInputBindingStride = 2048,
-          .maxVertexOutputComponents = 64,
-          .maxFragmentInputComponents = 64,
-          .maxFragmentOutputAttachments = 4,
-          .maxFragmentCombinedOutputResources = 4,
+          .maxDescriptorSetInputAttachments = most_descriptors,
+          .maxVertexInputAttributes = raster::most_locations,
+          .maxVertexInputBindings = most_vertex_bindings,
+          .maxVertexInputAttributeOffset = 65535,
+          .maxVertexInputBindingStride = 65536,
+          .maxVertexOutputComponents = 4 * raster::most_locations,
+          .maxFragmentInputComponents = 4 * raster::most_locations,
+          .maxFragmentOutputAttachments = render::most_colors,
+          .maxFragmentDualSrcAttachments = 1,
+          .maxFragmentCombinedOutputResources = 2 * most_descriptors + render::most_colors,
           .maxComputeSharedMemorySize = 64 << 10,
           .maxComputeWorkGroupCount = {INT32_MAX, 65535, 65535},
           .maxComputeWorkGroupInvocations = most_group_threads,
           .maxComputeWorkGroupSize = {most_group_threads, most_group_threads, most_group_threads},
-          .subPixelPrecisionBits = 4,
+          .subPixelPrecisionBits = render::subpixel_bits,
           .subTexelPrecisionBits = 8,
           .mipmapPrecisionBits = 8,
-          .maxDrawIndexedIndexValue = (1 << 24) - 1,
-          .maxDrawIndirectCount = 1,
+          .maxDrawIndexedIndexValue = UINT32_MAX,
+          .maxDrawIndirectCount = UINT32_MAX,
           .maxSamplerLodBias = raster::largest_lod_bias,
           .maxSamplerAnisotropy = 1,
           .maxViewports = 1,
-          .maxViewportDimensions = {4096, 4096},
-          .viewportBoundsRange = {-8192, 8191},
+          .maxViewportDimensions = {side, side},
+          .viewportBoundsRange = {-2.0F * side, 2 * side - 1},
+          .viewportSubPixelBits = render::subpixel_bits,
           .minMemoryMapAlignment = cache_line,
           .minTexelBufferOffsetAlignment = descriptor_alignment,
           .minUniformBufferOffsetAlignment = descriptor_alignment,
@@ -93,14 +96,17 @@ VkPhysicalDeviceLimits limits() {
           .maxTexelOffset = 7,
           .minTexelGatherOffset = -8,
           .maxTexelGatherOffset = 7,
-          .maxFramebufferWidth = 4096,
-          .maxFramebufferHeight = 4096,
-          .maxFramebufferLayers = 256,
-          .framebufferColorSampleCounts = samples,
-          .framebufferDepthSampleCounts = samples,
-          .framebufferStencilSampleCounts = samples,
-          .framebufferNoAttachmentsSampleCounts = samples,
-          .maxColorAttachments = 4,
+          .minInterpolationOffset = -2,
+          .maxInterpolationOffset = 2,
+          .subPixelInterpolationOffsetBits = render::subpixel_bits,
+          .maxFramebufferWidth = side,
+          .maxFramebufferHeight = side,
+          .maxFramebufferLayers = most_image_layers,
+          .framebufferColorSampleCounts = image_sample_counts,
+          .framebufferDepthSampleCounts = image_sample_counts,
+          .framebufferStencilSampleCounts = image_sample_counts,
+          .framebufferNoAttachmentsSampleCounts = image_sample_counts,
+          .maxColorAttachments = render::most_colors,
           .sampledImageColorSampleCounts = image_sample_counts,
           .sampledImageIntegerSampleCounts = image_sample_counts,
           .sampledImageDepthSampleCounts = image_sample_counts,
@@ -109,9 +115,16 @@ VkPhysicalDeviceLimits limits() {
           .maxSampleMaskWords = 1,
           .timestampComputeAndGraphics = VK_TRUE,
           .timestampPeriod = 1,
+          .maxClipDistances = raster::most_distances,
+          .maxCullDistances = raster::most_distances,
+          .maxCombinedClipAndCullDistances = raster::most_distances,
           .discreteQueuePriorities = 2,
-          .pointSizeRange = {1, 1},
-          .lineWidthRange = {1, 1},
+          .pointSizeRange = {1, render::largest_point},
+          .lineWidthRange = {1, render::widest_line},
+          .pointSizeGranularity = 2 * subpixel,
+          .lineWidthGranularity = 2 * subpixel,
+          .strictLines = VK_TRUE,
+          .standardSampleLocations = VK_TRUE,
           .optimalBufferCopyOffsetAlignment = 1,
           .optimalBufferCopyRowPitchAlignment = 1,
           .nonCoherentAtomSize = 1};
@@ -159,6 +172,17 @@ void add_descriptor_limits(Values& values) {
              VkDeviceSize{descriptor_alignment});
 }
 
+void add_graphics(Values& values) {
+  values.set({"framebufferIntegerColorSampleCounts"}, image_sample_counts);
+  values.set({"maxMultiviewViewCount"}, 32U);
+  values.set({"maxMultiviewInstanceIndex", "maxVertexAttribDivisor"}, UINT32_MAX);
+  values.set({"supportedDepthResolveModes", "supportedStencilResolveModes"},
+             VK_RESOLVE_MODE_SAMPLE_ZERO_BIT);
+  values.set({"independentResolveNone", "independentResolve", "provokingVertexModePerPipeline"},
+             VK_TRUE);
+  values.set({"lineSubPixelPrecisionBits"}, render::subpixel_bits);
+}
+
 Values chained_values() {
   Values values;
   values.set({"deviceUUID"}, uuid_of("Wavekiln on " + processor_name()));
@@ -167,8 +191,8 @@ Values chained_values() {
   values.set({"driverInfo"}, WAVEKILN_VERSION);
   values.set({"maxMemoryAllocationSize", "maxBufferSize"}, host_info().memory_bytes);
   values.set({"maxTimelineSemaphoreValueDifference"}, UINT64_MAX);
-  values.set({"framebufferIntegerColorSampleCounts"}, VK_SAMPLE_COUNT_1_BIT);
   add_descriptor_limits(values);
+  add_graphics(values);
 
   const SubgroupSizes sizes = subgroup_sizes();
   values.set({"subgroupSize"}, sizes.usual);

@@ -1,38 +1,66 @@
-// Timestamps, and the count of compute invocations.
+// Occlusion queries, timestamps and pipeline statistics.
 #include <bit>
 #include <chrono>
 #include <cstring>
 
 #include "driver/command_buffer.h"
 #include "driver/device.h"
+#include "driver/graphics/drawing.h"
 #include "driver/memory.h"
 
 namespace wavekiln::driver {
 namespace {
 
+/// Vulkan's pipeline statistics in the order of their bits, and then what the other kinds count.
+using Counters = std::array<std::uint64_t, 13>;
+constexpr unsigned samples_passed = 11;
+constexpr unsigned nanoseconds = 12;
+
+/// Of all that the queue has been given so far.
+Counters counters_of(Execution& run) {
+  run.finish_draws();
+  const render::Counts& drawn = run.drawing().counts();
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  return {drawn.elements,
+          drawn.primitives,
+          drawn.vertices_shaded,
+          0,
+          0,
+          drawn.primitives_to_clip,
+          drawn.primitives_unclipped,
+          drawn.fragments.invocations,
+          0,
+          0,
+          run.compute_invocations,
+          drawn.fragments.samples_passed,
+          static_cast<std::uint64_t>(now.count())};
+}
+
 /// It changes only under the monitor.
 struct Query {
-  std::uint64_t value = 0;
-  std::uint64_t at_begin = 0;
+  Counters values{};
+  Counters at_begin{};
   bool available = false;
 };
 
-struct QueryPool : Object {
-  explicit QueryPool(const VkQueryPoolCreateInfo& info) : queries(info.queryCount) {
-    if (info.queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS) {
-      constexpr VkFlags ours = VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT;
-      values = std::popcount(info.pipelineStatistics);
-      place = (info.pipelineStatistics & ours) == 0
-                  ? values
-                  : std::popcount(info.pipelineStatistics & (ours - 1));
-    } else if (info.queryType != VK_QUERY_TYPE_TIMESTAMP) {
-      refuse(VK_ERROR_FEATURE_NOT_PRESENT, "only timestamps and statistics can be queried");
-    }
+unsigned wanted_by(const VkQueryPoolCreateInfo& info) {
+  switch (info.queryType) {
+    case VK_QUERY_TYPE_OCCLUSION: return 1U << samples_passed;
+    case VK_QUERY_TYPE_TIMESTAMP: return 1U << nanoseconds;
+    case VK_QUERY_TYPE_PIPELINE_STATISTICS:
+      return info.pipelineStatistics & ((1U << samples_passed) - 1);
+    default:
+      refuse(VK_ERROR_FEATURE_NOT_PRESENT,
+             "only occlusion, timestamps and statistics can be queried");
   }
+}
+
+struct QueryPool : Object {
+  explicit QueryPool(const VkQueryPoolCreateInfo& info)
+      : queries(info.queryCount), wanted(wanted_by(info)) {}
 
   std::vector<Query> queries;
-  int values = 1;  ///< In a result. Those that count graphics are zero.
-  int place = 0;   ///< Of the one that is not.
+  const unsigned wanted;  ///< A bit for each counter in a result.
 };
 
 /// Some queries, and how their results are wanted.
@@ -56,10 +84,12 @@ struct Request {
         std::memcpy(result + index * size, &value, size);
       };
       if (query.available || (flags & VK_QUERY_RESULT_PARTIAL_BIT) != 0) {
-        for (int i = 0; i < pool.values; ++i) put(i, i == pool.place ? query.value : 0);
+        int index = 0;
+        for (unsigned left = pool.wanted; left != 0; left &= left - 1)
+          put(index++, query.values[std::countr_zero(left)]);
       }
       if ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0)
-        put(pool.values, query.available ? 1 : 0);
+        put(std::popcount(pool.wanted), query.available ? 1 : 0);
       result += stride;
     }
   }
@@ -113,24 +143,30 @@ void api::cmd_reset_query_pool(VkCommandBuffer commands, VkQueryPool pool, std::
 void api::cmd_begin_query(VkCommandBuffer commands, VkQueryPool pool, std::uint32_t index,
                           VkQueryControlFlags) {
   from(commands).record([query = &from(pool).queries.at(index)](Execution& run) {
-    run.monitor.change([&] { query->at_begin = run.compute_invocations; });
+    const Counters now = counters_of(run);
+    run.monitor.change([&] { query->at_begin = now; });
   });
 }
 
+// With several views there is a query for each. The first takes the whole result, and the rest
+// zero.
 void api::cmd_end_query(VkCommandBuffer commands, VkQueryPool pool, std::uint32_t index) {
-  from(commands).record([query = &from(pool).queries.at(index)](Execution& run) {
-    run.monitor.change(
-        [&] { *query = {.value = run.compute_invocations - query->at_begin, .available = true}; });
+  from(commands).record([first = &from(pool).queries.at(index),
+                         room = from(pool).queries.size() - index](Execution& run) {
+    Counters values = counters_of(run);
+    run.monitor.change([&] {
+      std::ranges::transform(values, first->at_begin, values.begin(), std::minus());
+      std::fill_n(first, std::min<std::size_t>(run.drawing().view_count(), room),
+                  Query{.available = true});
+      first->values = values;
+    });
   });
 }
 
+// A timestamp is a query that began when the clock did.
 void api::cmd_write_timestamp2(VkCommandBuffer commands, VkPipelineStageFlags2, VkQueryPool pool,
                                std::uint32_t index) {
-  from(commands).record([query = &from(pool).queries.at(index)](Execution& run) {
-    const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-    run.monitor.change(
-        [&] { *query = {.value = static_cast<std::uint64_t>(now.count()), .available = true}; });
-  });
+  cmd_end_query(commands, pool, index);
 }
 
 void api::cmd_write_timestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage,

@@ -131,13 +131,16 @@ void api::cmd_wait_events(VkCommandBuffer commands, std::uint32_t count, const V
   cmd_wait_events2(commands, count, events, nullptr);
 }
 
-// Images have one layout in memory, so a barrier has nothing to do.
+// Images have one layout in memory, so a barrier has work only inside a rendering.
+void api::cmd_pipeline_barrier2(VkCommandBuffer commands, const VkDependencyInfo*) {
+  from(commands).record([](Execution& run) { run.finish_draws(); });
+}
 
-void api::cmd_pipeline_barrier2(VkCommandBuffer, const VkDependencyInfo*) {}
-
-void api::cmd_pipeline_barrier(VkCommandBuffer, VkPipelineStageFlags, VkPipelineStageFlags,
+void api::cmd_pipeline_barrier(VkCommandBuffer commands, VkPipelineStageFlags, VkPipelineStageFlags,
                                VkDependencyFlags, std::uint32_t, const VkMemoryBarrier*,
                                std::uint32_t, const VkBufferMemoryBarrier*, std::uint32_t,
-                               const VkImageMemoryBarrier*) {}
+                               const VkImageMemoryBarrier*) {
+  cmd_pipeline_barrier2(commands, nullptr);
+}
 
 }  // namespace wavekiln::driver

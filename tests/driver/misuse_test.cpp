@@ -34,14 +34,24 @@ TEST_F(Misuse, AFeatureThatIsNotOnOfferIsNamed) {
                  [&] { return vkCreateDevice(physical, &info, nullptr, &made); });
 }
 
-TEST_F(Misuse, ARefusedCommandSpoilsItsBufferAndIsNeverSkipped) {
+class MisuseOfLines : public Misuse {
+  void SetUp() override {
+    device_extensions.push_back(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME);
+    open();
+  }
+};
+
+TEST_F(MisuseOfLines, ARefusedCommandSpoilsItsBufferAndIsNeverSkipped) {
+  const auto stipple = reinterpret_cast<PFN_vkCmdSetLineStipple>(
+      vkGetDeviceProcAddr(device, "vkCmdSetLineStippleEXT"));
   const Buffer cell = buffer({0});
   VkCommandBuffer commands = begin();
-  expect_refusal(VK_ERROR_FEATURE_NOT_PRESENT, "vkCmdDraw: this driver does not implement it", [&] {
-    vkCmdDraw(commands, 3, 1, 0, 0);
-    vkCmdFillBuffer(commands, cell.handle, 0, 4, 1);
-    return vkEndCommandBuffer(commands);
-  });
+  expect_refusal(VK_ERROR_FEATURE_NOT_PRESENT,
+                 "vkCmdSetLineStipple: this driver does not implement it", [&] {
+                   stipple(commands, 1, 0xF0F0);
+                   vkCmdFillBuffer(commands, cell.handle, 0, 4, 1);
+                   return vkEndCommandBuffer(commands);
+                 });
   expect_refusal(VK_ERROR_DEVICE_LOST, "holds a refused command", [&] {
     submit(commands);
     return vkQueueWaitIdle(queue);

@@ -1,0 +1,54 @@
+// Resolving an image outside a rendering.
+#include "driver/command_buffer.h"
+#include "driver/image/image.h"
+#include "raster/resolve.h"
+
+namespace wavekiln::driver {
+namespace {
+
+raster::Surface box_in(const Image& image, const VkImageSubresourceLayers& part, VkOffset3D offset,
+                       VkExtent3D extent) {
+  const raster::Surface whole = image.surface(part);
+  return whole.part(
+      {offset.x, offset.y, offset.z},
+      {extent.width, extent.height, image.layout.volume ? extent.depth : whole.sides[2]});
+}
+
+}  // namespace
+
+void api::cmd_resolve_image2(VkCommandBuffer commands, const VkResolveImageInfo2* info) {
+  const std::uint32_t samples = from(info->srcImage).layout.samples;
+  for (const VkImageResolve2& region : std::span(info->pRegions, info->regionCount)) {
+    const raster::Surface source =
+        box_in(from(info->srcImage), region.srcSubresource, region.srcOffset, region.extent);
+    const raster::Surface target =
+        box_in(from(info->dstImage), region.dstSubresource, region.dstOffset, region.extent);
+    if (source.format.bytes != target.format.bytes || source.sides[2] != target.sides[2] * samples)
+      refuse(VK_ERROR_UNKNOWN, "the two images differ in their formats or their numbers of layers");
+    from(commands).record([=](Execution&) {
+      const auto [width, height, layers] = target.sides;
+      for (std::size_t layer = 0; layer < layers; ++layer) {
+        for (std::size_t y = 0; y < height; ++y) {
+          raster::resolve(source.format, source.at(0, y, layer * samples), source.slice_bytes,
+                          samples, width, target.at(0, y, layer));
+        }
+      }
+    });
+  }
+}
+
+void api::cmd_resolve_image(VkCommandBuffer commands, VkImage source, VkImageLayout, VkImage target,
+                            VkImageLayout, std::uint32_t count, const VkImageResolve* regions) {
+  for (const VkImageResolve& old : std::span(regions, count)) {
+    const VkImageResolve2 region{.srcSubresource = old.srcSubresource,
+                                 .srcOffset = old.srcOffset,
+                                 .dstSubresource = old.dstSubresource,
+                                 .dstOffset = old.dstOffset,
+                                 .extent = old.extent};
+    const VkResolveImageInfo2 info{
+        .srcImage = source, .dstImage = target, .regionCount = 1, .pRegions = &region};
+    cmd_resolve_image2(commands, &info);
+  }
+}
+
+}  // namespace wavekiln::driver

@@ -1,0 +1,95 @@
+// Puts a shader's code inside the fixed-function code around it.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "ir/rewrite.h"
+#include "raster/texel_code.h"
+#include "render/programs.h"
+
+namespace wavekiln::render {
+
+using raster::Port;
+using raster::Term;
+using raster::Terms;
+
+inline Term cast(Term x, DType to) { return x.with(x.builder().convert(x.id(), to)); }
+inline Term bits_as(Term x, DType to) { return x.with(x.builder().bitcast(x.id(), to)); }
+inline Term negation(Term x) { return x.apply(ir::Op::bit_not); }
+
+/// A parameter that points to any number of `scalar`.
+ir::TypeId array_of(ir::Types& types, DType scalar);
+inline Term load_at(ir::ValueId array, Term index) {
+  return index.with(index.builder().load(index.builder().element(array, index.id())));
+}
+
+/// Appends a parameter for each word of a structure. A word is named by its member of `fields`.
+template <class Words>
+class Parameters {
+ public:
+  static constexpr Words fields{};
+
+  explicit Parameters(ir::Builder& builder)
+      : builder_(builder), first_(builder.module().params.size()) {
+    for (std::size_t i = 0; i < sizeof(Words) / sizeof(Word); ++i)
+      builder.module().add_param(ir::u32_type, "");
+  }
+
+  [[nodiscard]] ir::ValueId typed(const Word& field, ir::TypeId type) const {
+    const std::ptrdiff_t offset =
+        reinterpret_cast<const char*>(&field) - reinterpret_cast<const char*>(&fields);
+    const ir::ValueId value = builder_.module().params[first_ + offset / sizeof(Word)].value;
+    builder_.module().set_type(value, type);
+    return value;
+  }
+  [[nodiscard]] Term scalar(const Word& field, DType type) const {
+    return {builder_, typed(field, ir::scalar_type(type))};
+  }
+  [[nodiscard]] ir::ValueId array(const Word& field, DType type) const {
+    return typed(field, array_of(builder_.types(), type));
+  }
+
+ private:
+  ir::Builder& builder_;
+  std::size_t first_;
+};
+
+/// Takes over a shader's module, and leaves its body empty for the code around the shader.
+class ShaderCode {
+ public:
+  explicit ShaderCode(Shader shader);
+  ShaderCode(const ShaderCode&) = delete;
+  ShaderCode& operator=(const ShaderCode&) = delete;
+
+  [[nodiscard]] const raster::StageInterface& ports() const { return ports_; }
+  [[nodiscard]] bool has_output(Port::Name name) const;
+
+  /// Emits the shader's code, once. A thread whose `is_real` is false only helps its neighbours
+  /// with derivatives, and writes no memory. Gives whether it is still real at the end.
+  Term run(const std::function<Term(const Port&)>& input, Term is_real);
+  /// A u32, after `run`.
+  [[nodiscard]] std::optional<Term> output(Port::Name name, std::uint32_t index = 0) const;
+
+  /// Optimises the whole, as a kernel whose workgroup is one vector.
+  [[nodiscard]] ir::Module finish();
+
+  ir::Module module;
+  ir::Builder builder;
+  bool writes_memory = false;
+  bool discards = false;
+
+ private:
+  ir::Replacement lower(ir::Builder& b, ir::Inst& inst);
+  [[nodiscard]] Term any_in_quad(Term condition);
+
+  raster::StageInterface ports_;
+  ir::Region code_;
+  ir::ValueId is_real_ = ir::no_value;  ///< A variable.
+  ir::Label end_;
+  bool needs_true_inputs_;
+  bool has_derivatives_ = false;
+  std::map<std::pair<Port::Name, std::uint32_t>, Term> outputs_;
+};
+
+}  // namespace wavekiln::render

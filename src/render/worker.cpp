@@ -1,0 +1,158 @@
+// Small instances share vectors of vertices, since a job shades all of its instances in one call.
+#include "render/worker.h"
+
+#include "render/setup.h"
+#include "support/math.h"
+
+namespace wavekiln::render {
+namespace {
+
+Word address_of(const void* memory) { return reinterpret_cast<std::uintptr_t>(memory); }
+
+}  // namespace
+
+void Counts::operator+=(const Counts& other) {
+  elements += other.elements;
+  primitives += other.primitives;
+  triangles += other.triangles;
+  vertices_shaded += other.vertices_shaded;
+  primitives_to_clip += other.primitives_to_clip;
+  primitives_unclipped += other.primitives_unclipped;
+  fragments.invocations += other.fragments.invocations;
+  fragments.samples_passed += other.fragments.samples_passed;
+}
+
+void Worker::prepare(const Commands& commands) {
+  commands_ = &commands;
+  if (bins_.size() < commands.grid.count()) bins_.resize(commands.grid.count());
+  buffer_.prepare(commands.targets, host_block());
+}
+
+template <class Program, class Call>
+void Worker::run(const Program& program, const Commands::KeptDraw& draw, std::size_t stage,
+                 const Call& call, std::uint32_t groups) {
+  const Word* const kept = commands_->arguments.data();
+  arguments_.assign(kept + draw.argument_starts[stage], kept + draw.argument_starts[stage + 1]);
+  append_words(arguments_, call);
+  const native::Code& code = program.code;
+  if (scratch_.size() < code.scratch_bytes()) scratch_ = HostMemory(code.scratch_bytes());
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = commands_->is_timed ? Clock::now() : Clock::time_point{};
+  const ir::Size3 grid{groups, 1, 1};
+  code.entry()(arguments_.data(), scratch_.data(), grid.data(), 0, groups, 0, 0);
+  if (commands_->is_timed) times[&program.name] += Clock::now() - start;
+}
+
+std::size_t Worker::bin(std::uint32_t job) {
+  const Commands::Job& work = commands_->jobs[job];
+  if (const auto* const part = std::get_if<Commands::Part>(&work)) return bin_part(job, *part);
+  bin_clear(job, std::get<Clear>(work));
+  return 0;
+}
+
+void Worker::bin_clear(std::uint32_t job, const Clear& clear) {
+  const Rect tiles = TileGrid::tiles_of(clear.pixels);
+  for (std::uint32_t i = 0; i < clear.layers; ++i) {
+    for (std::int32_t row = tiles.top; row < tiles.bottom; ++row) {
+      for (std::int32_t column = tiles.left; column < tiles.right; ++column)
+        bins_[commands_->grid.index(column, row, clear.first_layer + i)].add(job);
+    }
+  }
+}
+
+Vertex Worker::shade_vertices(const Commands::KeptDraw& draw, const Commands::Part& part) {
+  std::vector<std::uint32_t>& vertices = assembly_.vertices;
+  const std::size_t each = vertices.size();
+  const std::size_t count = each * part.instances;
+  const std::size_t lanes = host_block().pixels();
+  const std::size_t padded = round_up(count, lanes);
+  vertices.resize(padded, vertices.back());
+  instances_.assign(padded, part.first_instance + part.instances - 1);
+  for (std::uint32_t i = 0; i < part.instances; ++i) {
+    if (i != 0) std::copy_n(vertices.data(), each, &vertices[i * each]);
+    std::fill_n(&instances_[i * each], each, part.first_instance + i);
+  }
+  const std::size_t words = draw.vertex->layout.size();
+  const Vertex first = records_.add(padded * words);
+  run(*draw.vertex, draw, 0,
+      VertexCall{address_of(vertices.data()), address_of(instances_.data()), count,
+                 address_of(records_.data() + first)},
+      static_cast<std::uint32_t>(padded / lanes));
+  records_.truncate(static_cast<Vertex>(first + count * words));
+  vertices.resize(each);
+  counts.vertices_shaded += count;
+  return first;
+}
+
+std::size_t Worker::bin_part(std::uint32_t job, const Commands::Part& part) {
+  const Commands::KeptDraw& draw = commands_->draws[part.draw];
+  assembly_.assemble(draw.elements, part.range, draw.state);
+  const std::span<const std::uint32_t> corners = assembly_.corners;
+  const unsigned sides = corners_of(draw.state.topology);
+  const std::size_t primitives = corners.size() / sides * part.instances;
+  counts.elements += std::uint64_t{part.range.end - part.range.begin} * part.instances;
+  counts.primitives += primitives;
+  counts.triangles += sides == 3 ? primitives : 0;
+  if (corners.empty()) return 0;
+  const std::size_t bytes_before = records_.bytes();
+  const Vertex first = shade_vertices(draw, part);
+  if (draw.fragment == nullptr) {
+    records_.truncate(first);
+    return 0;
+  }
+  const VertexLayout& layout = draw.vertex->layout;
+  const std::uint32_t words = layout.size();
+  const auto each = static_cast<std::uint32_t>(assembly_.vertices.size());
+  Setup setup(records_, layout, draw.state,
+              {commands_->grid, bins_, job, draw.layer, draw.fragment->multisampled});
+  for (std::uint32_t i = 0; i < each * part.instances; ++i) setup.project(first + i * words);
+  for (std::uint32_t instance = 0; instance < part.instances; ++instance) {
+    const auto at = [&](std::size_t i) { return first + (instance * each + corners[i]) * words; };
+    for (std::size_t i = 0; i < corners.size(); i += sides) {
+      if (sides == 3) {
+        setup.triangle(at(i), at(i + 1), at(i + 2));
+      } else if (sides == 2) {
+        setup.line(at(i), at(i + 1));
+      } else {
+        setup.point(at(i));
+      }
+    }
+  }
+  counts.primitives_to_clip += primitives;
+  counts.primitives_unclipped += setup.unclipped;
+  return records_.bytes() - bytes_before + setup.binned * sizeof(Triangle);
+}
+
+void Worker::draw_tile(std::size_t tile, std::span<Worker> binners, bool is_last) {
+  pieces_.clear();
+  for (const Worker& binner : binners) {
+    const Bin& bin = binner.bins_[tile];
+    for (std::size_t i = 0; i < bin.runs().size(); ++i)
+      pieces_.push_back({bin.runs()[i].job, bin.triangles_of(i), &binner.records_});
+  }
+  if (binners.size() > 1) std::ranges::sort(pieces_, {}, &Piece::job);
+  const Rect pixels = commands_->grid.pixels(tile);
+  FragmentCall call{.counts = address_of(&counts.fragments),
+                    .x = static_cast<Word>(pixels.left),
+                    .y = static_cast<Word>(pixels.top),
+                    .layer = commands_->grid.layer(tile)};
+  for (unsigned i = 0; i < plane_count; ++i) call.planes[i] = address_of(buffer_.plane(i));
+  buffer_.open(pixels, commands_->grid.layer(tile));
+  for (const Piece& piece : pieces_) {
+    const Commands::Job& job = commands_->jobs[piece.job];
+    if (const auto* const clear = std::get_if<Clear>(&job)) {
+      buffer_.clear(clear->plane, clear->pixels, clear->color);
+      continue;
+    }
+    const Commands::KeptDraw& draw = commands_->draws[std::get<Commands::Part>(job).draw];
+    buffer_.use(draw.fragment->planes_used, draw.fragment->planes_written);
+    call.triangles = address_of(piece.triangles.data());
+    call.count = piece.triangles.size();
+    call.records = address_of(piece.records->data());
+    run(*draw.fragment, draw, 1, call, 1);
+  }
+  buffer_.close(is_last);
+  for (Worker& binner : binners) binner.bins_[tile].clear();
+}
+
+}  // namespace wavekiln::render
