@@ -199,8 +199,9 @@ Values chained_values() {
   values.set({"minSubgroupSize"}, sizes.least);
   values.set({"maxSubgroupSize"}, sizes.most);
   values.set({"maxComputeWorkgroupSubgroups"}, most_group_threads / sizes.least);
-  values.set({"supportedStages", "subgroupSupportedStages", "requiredSubgroupSizeStages",
-              "cooperativeMatrixSupportedStages"},
+  values.set({"supportedStages", "subgroupSupportedStages"},
+             VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT);
+  values.set({"requiredSubgroupSizeStages", "cooperativeMatrixSupportedStages"},
              VK_SHADER_STAGE_COMPUTE_BIT);
   values.set({"supportedOperations", "subgroupSupportedOperations"},
              VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |

@@ -86,6 +86,7 @@ ShaderSource::ShaderSource(const Device& device, const VkPipelineShaderStageCrea
       robust(device.enables("robustBufferAccess") || device.checks),
       addresses(&device.addresses) {
   if (options.stage == ir::Stage::compute) options.subgroup_size = subgroup_size_for(stage);
+  if (options.stage == ir::Stage::fragment) options.subgroup_size = subgroup_sizes().usual;
   for (std::uint32_t set = 0; set < layouts.size(); ++set) {
     for (const auto& [number, binding] : layouts[set]->bindings)
       options.descriptor_counts[{set, number}] = binding.is_inline() ? 1 : binding.count;

@@ -94,8 +94,10 @@ float Setup::depth_bias(const DepthBias& bias, const Corners& corners) const {
   const double slope =
       area == 0 ? 0 : std::max(std::abs(along_x), std::abs(along_y)) * subpixels / area;
   const double farthest = std::max({std::abs(z[0]), std::abs(z[1]), std::abs(z[2]), 0x1p-126});
-  const double step = bias.depth_bits == 32 ? std::ldexp(1.0, std::ilogb(farthest) - 23)
-                                            : 1 / (std::ldexp(1.0, bias.depth_bits) - 1);
+  // Depths are interpolated as floats, so a step below 2^-23 could be lost.
+  const double step = bias.depth_bits == 32
+                          ? std::ldexp(1.0, std::ilogb(farthest) - 23)
+                          : std::max(1 / (std::ldexp(1.0, bias.depth_bits) - 1), 0x1p-23);
   const auto offset = static_cast<float>(slope * bias.slope + step * bias.constant);
   if (bias.limit > 0) return std::min(offset, bias.limit);
   return bias.limit < 0 ? std::max(offset, bias.limit) : offset;

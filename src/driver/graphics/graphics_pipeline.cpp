@@ -21,7 +21,7 @@ struct Hazards {
     const auto definitions = ir::find_definitions(read.module);
     ir::for_each_inst(read.module.body, [&](const ir::Inst& inst) {
       loops |= inst.op == ir::Op::loop || inst.op == ir::Op::for_;
-      derivatives |= inst.op == ir::Op::derivative;
+      helpers |= ir::info(inst.op).effect == ir::Effect::convergent;
       if (inst.op != ir::Op::element || is_image.get(inst.operands[0])) return;
       const ir::Inst* const index = definitions.get(inst.operands[1]);
       indices |= index == nullptr || index->op != ir::Op::constant;
@@ -30,13 +30,13 @@ struct Hazards {
 
   bool loops = false;
   bool indices = false;  ///< That are computed.
-  bool derivatives = false;
+  bool helpers = false;
 };
 
 /// Helpers run with inputs from beside the primitive. On a GPU their stray reads do no harm.
 bool is_robust(const Translation& read, const ShaderSource& source) {
   const Hazards hazards(read);
-  return source.robust || (hazards.indices && hazards.derivatives);
+  return source.robust || (hazards.indices && hazards.helpers);
 }
 
 render::Shader shader_of(Translation read) {

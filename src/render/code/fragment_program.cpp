@@ -1,7 +1,6 @@
 // The loops over a bin's triangles and over the blocks of each, with the fragment shader inside.
 // It is code for one thread, whose subgroup is a block: all that is the same for the whole block
 // becomes scalar code when it is vectorised.
-#include <bit>
 #include <utility>
 
 #include "render/code/attachment_code.h"
@@ -50,7 +49,8 @@ class TileLoop {
         draw_(builder_),
         call_(builder_),
         attachments_(builder_, state, draw_, call_),
-        lane_(Term(builder_, builder_.builtin(ir::Builtin::local_index)).as_signed()),
+        lane_(shader_.index_in_block()),
+        in_block_{shader_.place_in_block(0), shader_.place_in_block(1)},
         tile_{call_.scalar(given.x, DType::i32), call_.scalar(given.y, DType::i32)} {}
 
   ir::Module build() {
@@ -161,7 +161,7 @@ class TileLoop {
     builder_.for_loop(begin.id(), (high + 1).id(), lane_.like(step).id(), initial,
                       [&](ir::ValueId index, const ir::Values& carried) {
                         const Term first = lane_.with(index);
-                        const Term own = first + in_block(axis);
+                        const Term own = first + in_block_[axis];
                         Terms here;
                         ir::Values following;
                         for (unsigned i = 0; i < 3; ++i) here.push_back(first.with(carried[i]));
@@ -170,11 +170,6 @@ class TileLoop {
                           following.push_back((here[i] + steps[i]).id());
                         return following;
                       });
-  }
-
-  [[nodiscard]] Term in_block(unsigned axis) const {
-    return axis == 0 ? lane_ & (block_.width - 1)
-                     : lane_ >> std::countr_zero(static_cast<unsigned>(block_.width));
   }
 
   void scan(const TriangleCode& triangle, const Places& places) {
@@ -187,14 +182,14 @@ class TileLoop {
     }
     Terms in_lanes;
     for (unsigned i = 0; i < 3; ++i) {
-      in_lanes.push_back(edges[0][i] + triangle.edge_step(i, 0) * in_block(0) +
-                         triangle.edge_step(i, 1) * in_block(1));
+      in_lanes.push_back(edges[0][i] + triangle.edge_step(i, 0) * in_block_[0] +
+                         triangle.edge_step(i, 1) * in_block_[1]);
     }
     const Term sample_mask = draw_.scalar(constants.sample_mask, DType::i32);
     walk(triangle, 1, in_lanes, [&](Term y, const Terms& at_row, Term beside_rows) {
       walk(triangle, 0, at_row, [&](Term x, const Terms& at_block, Term beside_columns) {
         Fragments block{
-            triangle, places, {(x + in_block(0)).to_float(), (y + in_block(1)).to_float()}};
+            triangle, places, {(x + in_block_[0]).to_float(), (y + in_block_[1]).to_float()}};
         for (std::size_t s = 0; s < places.size(); ++s) {
           Term outside =
               beside_columns | (beside_rows | negation(sample_mask) << (31 - places[s].number));
@@ -353,7 +348,8 @@ class TileLoop {
   const Parameters<FragmentConstants> draw_;
   const Parameters<FragmentCall> call_;
   const AttachmentCode attachments_;
-  const Term lane_;
+  const Term lane_;  ///< Which of the block's pixels the thread has.
+  const Point in_block_;
   const Point tile_;
   std::array<ir::ValueId, 2> counters_{};
   std::map<Port, Term> flat_;

@@ -22,9 +22,6 @@ Term from_lane(Term value, Term lane) {
                                          {value.id(), lane.id()}));
 }
 
-/// What sets a pixel's lane apart from that of its neighbour in the quad.
-std::uint32_t neighbour_bit(unsigned axis) { return axis == 0 ? 1 : host_block().width; }
-
 bool writes_buffer(const ir::Module& module, const ir::Inst& inst) {
   return ir::is_access(inst.op) && inst.op != Op::load &&
          module.type(inst.operands[0]).space == ir::Space::global;
@@ -42,17 +39,36 @@ ShaderCode::ShaderCode(Shader shader)
       ports_(std::move(shader.ports)),
       is_real_(module.new_value(module.types.pointer(ir::Space::thread, ir::bool_type))),
       end_(module.new_label()),
-      needs_true_inputs_(shader.needs_true_inputs) {
+      has_subgroups_(module.subgroup_size != 0),
+      needs_true_inputs_(shader.needs_true_inputs || has_subgroups_),
+      needs_helpers_(has_subgroups_) {
   ir::replace_instructions(module, [&](ir::Builder& b, ir::Inst& inst) { return lower(b, inst); });
   code_ = std::exchange(module.body, {});
   module.group_size = {native::host_target().lanes(), 1, 1};
+  // A subgroup that Vulkan says is larger has the rest of its invocations inactive.
   if (std::exchange(module.stage, ir::Stage::compute) == ir::Stage::fragment)
     module.subgroup_size = module.group_size[0];
 }
 
+std::uint32_t ShaderCode::neighbour_bit(unsigned axis) const {
+  return axis == 0 ? 1 : has_subgroups_ ? 2 : host_block().width;
+}
+
+Term ShaderCode::place_in_block(unsigned axis) {
+  const Term lane = lane_of(builder).as_signed();
+  if (has_subgroups_) return ((lane >> axis) & 1) + ((lane >> (axis + 1)) & 2);
+  const auto width = static_cast<unsigned>(host_block().width);
+  return axis == 0 ? lane & (width - 1) : lane >> std::countr_zero(width);
+}
+
+Term ShaderCode::index_in_block() {
+  if (!has_subgroups_) return lane_of(builder).as_signed();
+  return place_in_block(1) * host_block().width + place_in_block(0);
+}
+
 ir::Replacement ShaderCode::lower(ir::Builder& b, ir::Inst& inst) {
   if (inst.op == Op::derivative) {
-    has_derivatives_ = true;
+    needs_helpers_ = true;
     const Term value(b, inst.operands[0]);
     const std::uint32_t bit = neighbour_bit(inst.immediate(0));
     const Term second = from_lane(value, lane_of(b) | bit);
@@ -111,7 +127,7 @@ Term ShaderCode::run(const std::function<Term(const Port&)>& input, Term is_real
   const auto emit = [&] { builder.construct(Op::scope, end_, {}, {}, std::move(body)); };
   // Idle lanes are cheaper than masks, wherever they can do no harm.
   if (needs_true_inputs_) {
-    builder.if_then((has_derivatives_ ? any_in_quad(is_real) : is_real).id(), emit);
+    builder.if_then((needs_helpers_ ? any_in_quad(is_real) : is_real).id(), emit);
   } else {
     emit();
   }

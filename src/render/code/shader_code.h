@@ -65,6 +65,10 @@ class ShaderCode {
   [[nodiscard]] const raster::StageInterface& ports() const { return ports_; }
   [[nodiscard]] bool has_output(Port::Name name) const;
 
+  /// The column or the row of a thread's pixel in its block, as an i32.
+  [[nodiscard]] Term place_in_block(unsigned axis);
+  [[nodiscard]] Term index_in_block();
+
   /// Emits the shader's code, once. A thread whose `is_real` is false only helps its neighbours
   /// with derivatives, and writes no memory. Gives whether it is still real at the end.
   Term run(const std::function<Term(const Port&)>& input, Term is_real);
@@ -81,14 +85,19 @@ class ShaderCode {
 
  private:
   ir::Replacement lower(ir::Builder& b, ir::Inst& inst);
+  /// What sets a pixel's lane apart from that of its neighbour in the quad.
+  [[nodiscard]] std::uint32_t neighbour_bit(unsigned axis) const;
   [[nodiscard]] Term any_in_quad(Term condition);
 
   raster::StageInterface ports_;
   ir::Region code_;
   ir::ValueId is_real_ = ir::no_value;  ///< A variable.
   ir::Label end_;
+  /// Vulkan then wants each quad in four lanes that follow each other. Otherwise lanes run along
+  /// the block's rows, as its pixels do in memory.
+  bool has_subgroups_;
   bool needs_true_inputs_;
-  bool has_derivatives_ = false;
+  bool needs_helpers_;
   std::map<std::pair<Port::Name, std::uint32_t>, Term> outputs_;
 };
 

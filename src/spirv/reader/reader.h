@@ -68,7 +68,7 @@ class Reader {
 
   // Inputs and outputs.
   std::map<raster::Port, ir::ValueId> port_values;
-  std::map<std::pair<Id, raster::Port::Sampling>, const Object*> resampled_inputs;
+  std::map<std::pair<Id, unsigned>, const Object*> input_copies;
   std::vector<std::pair<Pointer, std::vector<raster::Port>>> outputs;
   ir::ValueId helper_flag = ir::no_value;
 

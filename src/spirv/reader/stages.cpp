@@ -108,13 +108,15 @@ ir::ValueId declare(ir::Builder& builder, ir::Space space, std::vector<Port>& po
                       {0, ports.size() - 1});
 }
 
-void load_ports(Reader& reader, const Pointer& variable, const std::vector<Port>& ports) {
+/// With the u32 that `word_of` gives for each of its ports.
+void fill(Reader& reader, const Pointer& variable, const std::function<Term(Port)>& word_of) {
+  const std::vector<Port> ports = ports_of(reader, variable);
   ir::Values scalars;
   auto port = ports.begin();
   for (const DType scalar : reader.scalar_types(*variable.type)) {
     const Terms words = each(std::max<std::size_t>(size_of(scalar) / 4, 1), [&](std::size_t) {
       if (port == ports.end()) reader.malformed("it has the wrong type");
-      return port_value(reader, *port++, DType::u32);
+      return word_of(*port++);
     });
     scalars.push_back(scalar == DType::boolean ? not_equal(words[0], 0).id()
                                                : repack(words, scalar)[0].id());
@@ -122,20 +124,45 @@ void load_ports(Reader& reader, const Pointer& variable, const std::vector<Port>
   store(reader, variable, scalars);
 }
 
-/// The same place in a copy of the input, which is sampled elsewhere in the pixel.
-Pointer resampled(Reader& reader, Pointer pointer, Port::Sampling sampling) {
+/// Both an input times this and this itself are linear on the screen, so their derivatives are
+/// exact.
+Term weight_for(Reader& reader, Port::Interpolation kind) {
+  if (kind == Port::Interpolation::perspective)
+    return port_value(reader, {Name::frag_coord, 3}, DType::f32);
+  return reader.term(reader.builder.real(ir::f32_type, 1));
+}
+
+/// What a copy of an input holds.
+enum class Copy : std::uint8_t { slope_x, slope_y, at_centre, at_centroid };
+
+/// Loads the same place in a copy of the input. Slopes are those of the weighted input. They are
+/// taken before any index, which may differ within a quad.
+Terms load_copy(Reader& reader, Pointer pointer, Copy kind) {
   const Id variable = pointer.object->variable;
-  const Object*& copy = reader.resampled_inputs[{variable, sampling}];
+  const auto word_of = [&](Port port) {
+    port.sampling = kind == Copy::at_centroid ? Port::Sampling::centroid : Port::Sampling::centre;
+    const Term value = port_value(reader, port, DType::f32);
+    if (kind >= Copy::at_centre) return value.as_unsigned();
+    return derivative(reader, value * weight_for(reader, port.interpolation),
+                      static_cast<unsigned>(kind))
+        .as_unsigned();
+  };
+  const Object*& copy = reader.input_copies[{variable, static_cast<unsigned>(kind)}];
   if (copy == nullptr) {
-    const Pointer whole = copy_of_global(reader, variable, [&](const Pointer& made) {
-      std::vector<Port> ports = ports_of(reader, made);
-      for (Port& port : ports) port.sampling = sampling;
-      load_ports(reader, made, ports);
-    });
-    copy = whole.object;
+    copy = copy_of_global(reader, variable, [&](const Pointer& made) {
+             fill(reader, made, word_of);
+           }).object;
   }
   pointer.object = copy;
-  return pointer;
+  const ir::Values scalars = load(reader, pointer);
+  return each(scalars.size(), [&](std::size_t i) { return reader.term(scalars[i]); });
+}
+
+Port::Interpolation interpolation_of(const Reader& reader, const Pointer& pointer) {
+  if (pointer.member != nullptr && pointer.member->interpolation)
+    return *pointer.member->interpolation;
+  return reader.notes_of(pointer.object->variable)
+      .interpolation.value_or(Port::Interpolation::perspective);
 }
 
 /// From the pixel's centre.
@@ -147,20 +174,6 @@ Terms offset_of_sample(Reader& reader, Term sample) {
       offset = select(equal(sample, i), raster::sample_places[i][axis] - 0.5, offset);
     return select(is_alone, 0, offset);
   });
-}
-
-/// Both an input times 1/w and 1/w itself are linear on the screen, so their derivatives are exact.
-Terms moved(Reader& reader, const Terms& values, Port::Interpolation kind, const Terms& offset) {
-  if (kind == Port::Interpolation::flat) return values;
-  const auto along_plane = [&](Term at_centre) {
-    return fma(derivative(reader, at_centre, 0), offset[0],
-               fma(derivative(reader, at_centre, 1), offset[1], at_centre));
-  };
-  const Term weight = kind == Port::Interpolation::linear
-                          ? offset[0].like(1)
-                          : port_value(reader, {Name::frag_coord, 3}, DType::f32);
-  return each(values.size(),
-              [&](std::size_t i) { return along_plane(values[i] * weight) / along_plane(weight); });
 }
 
 }  // namespace
@@ -196,7 +209,7 @@ Term derivative(Reader& reader, Term value, unsigned axis) {
 }
 
 void connect_input(Reader& reader, const Pointer& variable) {
-  load_ports(reader, variable, ports_of(reader, variable));
+  fill(reader, variable, [&](Port port) { return port_value(reader, port, DType::u32); });
 }
 
 void connect_output(Reader& reader, const Pointer& variable) {
@@ -277,18 +290,24 @@ void read_interpolation(Reader& reader) {
       reader.result_shape().scalar != DType::f32) {
     reader.malformed("it does not interpolate an input of 32-bit floats");
   }
-  const bool at_centroid = function == GLSLstd450InterpolateAtCentroid;
-  const ir::Values scalars = load(
-      reader,
-      resampled(reader, pointer, at_centroid ? Port::Sampling::centroid : Port::Sampling::centre));
-  if (at_centroid) return reader.give(scalars);
+  if (function == GLSLstd450InterpolateAtCentroid)
+    return reader.give(load_copy(reader, pointer, Copy::at_centroid));
+  const Terms values = load_copy(reader, pointer, Copy::at_centre);
+  const Port::Interpolation kind = interpolation_of(reader, pointer);
+  if (kind == Port::Interpolation::flat) return reader.give(values);
   const Terms offset = function == GLSLstd450InterpolateAtSample
                            ? offset_of_sample(reader, reader.number(5))
                            : reader.terms(5, DType::f32, 2);
-  const Notes& outer = reader.notes_of(pointer.object->variable);
-  const Notes& notes = pointer.member != nullptr && !outer.interpolation ? *pointer.member : outer;
-  reader.give(moved(reader, each(scalars.size(), [&](auto i) { return reader.term(scalars[i]); }),
-                    notes.interpolation.value_or(Port::Interpolation::perspective), offset));
+  const auto moved = [&](Term at_centre, Term along_x, Term along_y) {
+    return fma(along_x, offset[0], fma(along_y, offset[1], at_centre));
+  };
+  const Term weight = weight_for(reader, kind);
+  const Term there = moved(weight, derivative(reader, weight, 0), derivative(reader, weight, 1));
+  const Terms along_x = load_copy(reader, pointer, Copy::slope_x);
+  const Terms along_y = load_copy(reader, pointer, Copy::slope_y);
+  reader.give(each(values.size(), [&](std::size_t i) {
+    return moved(values[i] * weight, along_x[i], along_y[i]) / there;
+  }));
 }
 
 }  // namespace wavekiln::spirv::reader

@@ -160,6 +160,13 @@ Value descriptor(Reader& reader, Home home) {
   return variable;
 }
 
+bool is_of_every_stage(spv::BuiltIn builtin) {
+  using enum spv::BuiltIn;
+  return builtin == DeviceIndex || builtin == SubgroupSize ||
+         builtin == SubgroupLocalInvocationId ||
+         (builtin >= SubgroupEqMask && builtin <= SubgroupLtMask);
+}
+
 Value input(Reader& reader) {
   const Notes& notes = reader.notes_of(reader.word(1));
   if (notes.builtin == spv::BuiltIn::HelperInvocation) {
@@ -170,7 +177,8 @@ Value input(Reader& reader) {
     return pointer_to(reader, {Home::leaves, notes.name, {helper_flag(reader)}});
   }
   Value variable = own_variable(reader, ir::Space::thread);
-  if (reader.options.stage != ir::Stage::compute && notes.builtin != spv::BuiltIn::DeviceIndex) {
+  if (reader.options.stage != ir::Stage::compute &&
+      !(notes.builtin && is_of_every_stage(*notes.builtin))) {
     connect_input(reader, variable.pointers[0]);
   } else if (notes.builtin) {
     store(reader, variable.pointers[0], ids_of(builtin_value(reader, *notes.builtin)));
