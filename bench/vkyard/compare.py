@@ -13,6 +13,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 TIMEOUT_SECONDS = 300
+# SwiftShader has no disk cache.
+NO_DISK_CACHES = {"MESA_SHADER_CACHE_DISABLE": "true", "WAVEKILN_CACHE_MB": "0"}
 
 
 @dataclass
@@ -46,10 +48,12 @@ def list_workloads(vkyard: Path, names: list[str]) -> dict[str, str]:
     return dict(line.split() for line in listing.splitlines())
 
 
-def run_workload(vkyard: Path, driver: Path, name: str, seed: int) -> Outcome:
+def run_workload(vkyard: Path, driver: Path, name: str, seed: int, cold: bool) -> Outcome:
     """Uses a process of its own, so that a crash or a hang costs only this workload."""
     command = [str(vkyard), "--json", "--seed", str(seed), name]
     env = os.environ | {"VK_DRIVER_FILES": str(driver), "VK_ICD_FILENAMES": str(driver)}
+    if cold:
+        env |= NO_DISK_CACHES
     try:
         done = subprocess.run(command, env=env, stdout=subprocess.PIPE, timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
@@ -62,9 +66,10 @@ def run_workload(vkyard: Path, driver: Path, name: str, seed: int) -> Outcome:
         return Failure(result["status"], result["message"])
     if done.returncode != 0:
         return Failure("crash", f"exit status {done.returncode}")
-    return Timing(
-        result["median_ms"], result["min_ms"], result["pipeline_ms"], result["first_run_ms"]
-    )
+    pipeline, first_run = result["pipeline_ms"], result["first_run_ms"]
+    if cold:
+        return Timing(pipeline + first_run, pipeline + first_run, pipeline, first_run)
+    return Timing(result["median_ms"], result["min_ms"], pipeline, first_run)
 
 
 def combine(rounds: list[Outcome]) -> Outcome:
@@ -88,10 +93,14 @@ def ratio_to_best_other(outcomes: list[Outcome]) -> float | None:
     return first.median_ms / min(times) if isinstance(first, Timing) and times else None
 
 
-def measure(vkyard: Path, drivers: list[Path], name: str, group: str, seeds: range) -> Row:
+def measure(
+    vkyard: Path, drivers: list[Path], name: str, group: str, seeds: range, cold: bool
+) -> Row:
     """One round for each seed; the drivers take turns, so that noise hits them alike."""
     print(f"measuring {name}", file=sys.stderr)
-    rounds = [[run_workload(vkyard, driver, name, seed) for driver in drivers] for seed in seeds]
+    rounds = [
+        [run_workload(vkyard, driver, name, seed, cold) for driver in drivers] for seed in seeds
+    ]
     outcomes = [combine(list(of_driver)) for of_driver in zip(*rounds, strict=True)]
     return Row(name, group, outcomes, ratio_to_best_other(outcomes))
 
@@ -158,6 +167,7 @@ def main() -> int:
     parser.add_argument("--workload", action="append", default=[], help="may be repeated")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1, help="of the first round")
+    parser.add_argument("--cold", action="store_true", help="time pipeline plus first run")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     if args.rounds < 1 or args.seed < 0:
@@ -169,7 +179,10 @@ def main() -> int:
 
     drivers = [args.first, *args.others]
     seeds = range(args.seed, args.seed + args.rounds)
-    rows = [measure(args.vkyard, drivers, name, group, seeds) for name, group in workloads.items()]
+    rows = [
+        measure(args.vkyard, drivers, name, group, seeds, args.cold)
+        for name, group in workloads.items()
+    ]
     (print_json if args.json else print_table)(drivers, rows)
     return 0 if all(isinstance(row.outcomes[0], Timing) for row in rows) else 1
 
