@@ -7,18 +7,19 @@ namespace wavekiln::ir {
 namespace {
 
 struct Replacer {
-  Builder builder;
+  Module& module;
   const std::function<Replacement(Builder&, Inst&)>& replace;
   ValueMap<ValueId> replaced;
 
-  void run(std::vector<Inst> body) {
+  void run(Region& output) {
+    std::vector<Inst> body = std::exchange(output.body, {});
+    output.body.reserve(body.size());
+    Builder builder(module, output);
     for (Inst& inst : body) {
       for (ValueId& operand : inst.operands) {
         if (const ValueId other = replaced.get(operand); other != no_value) operand = other;
       }
-      for (Region& region : inst.regions) {
-        region.body = builder.region({}, [&](const Values&) { run(std::move(region.body)); }).body;
-      }
+      for (Region& region : inst.regions) run(region);
       builder.line = inst.line;
       const Replacement values = replace(builder, inst);
       if (!values) {
@@ -34,7 +35,7 @@ struct Replacer {
 
 void replace_instructions(Module& module,
                           const std::function<Replacement(Builder&, Inst&)>& replace) {
-  Replacer{Builder(module, module.body), replace}.run(std::exchange(module.body.body, {}));
+  Replacer{module, replace}.run(module.body);
 }
 
 void Cloner::bind(const Values& from, const Values& to) {

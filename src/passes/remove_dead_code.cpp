@@ -27,9 +27,13 @@ bool is_root(const Inst& inst) {
          (effect == Effect::terminator && inst.label == no_label);
 }
 
+std::size_t number(ValueId value) { return static_cast<std::size_t>(value); }
+
 class Sweeper {
  public:
   void run(Module& module) {
+    sources_.resize(module.value_count());
+    live_.resize(module.value_count());
     index(module.body, nullptr);
     for (Node& node : nodes_) {
       if (is_root(*node.inst)) mark(&node);
@@ -64,9 +68,11 @@ class Sweeper {
   void index(const Region& region, Node* parent) {
     for (const Inst& inst : region.body) {
       Node* const node = &nodes_.emplace_back(Node{&inst, parent});
-      for (std::size_t i = 0; i < inst.results.size(); ++i) sources_[inst.results[i]] = {node, i};
+      for (std::size_t i = 0; i < inst.results.size(); ++i)
+        sources_[number(inst.results[i])] = {node, i};
       const auto carried = carried_values(inst);
-      for (std::size_t i = 0; i < carried.size(); ++i) sources_[carried[i]] = {node, i, true};
+      for (std::size_t i = 0; i < carried.size(); ++i)
+        sources_[number(carried[i])] = {node, i, true};
       if (!inst.regions.empty()) constructs_[inst.label] = node;
       if (inst.op == Op::exit || inst.op == Op::next)
         constructs_[inst.label]->jumps.push_back(node);
@@ -75,8 +81,8 @@ class Sweeper {
   }
 
   void use(ValueId value) {
-    if (live_[value]) return;
-    live_[value] = true;
+    if (live_[number(value)]) return;
+    live_[number(value)] = true;
     pending_.push_back(value);
   }
 
@@ -95,7 +101,7 @@ class Sweeper {
   }
 
   void follow(ValueId value) {
-    const auto [node, position, carried] = sources_.get(value);
+    const auto [node, position, carried] = sources_[number(value)];
     mark(node);
     if (node == nullptr || !is_plain_construct(node->inst->op)) return;
     const Inst& inst = *node->inst;
@@ -112,14 +118,14 @@ class Sweeper {
     std::size_t kept = values.size() - keys.size();
     const std::size_t first = kept;
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      if (live_.get(keys[i])) values[kept++] = values[first + i];
+      if (live_[number(keys[i])]) values[kept++] = values[first + i];
     }
     values.resize(kept);
   }
 
   /// `node` walks `nodes_`, which holds the instructions in this same order.
   void sweep(Region& region, std::deque<Node>::iterator& node) {
-    std::vector<Inst> kept;
+    auto kept = region.body.begin();
     for (Inst& inst : region.body) {
       const bool live = (node++)->live;
       if (is_plain_construct(inst.op)) {
@@ -132,9 +138,11 @@ class Sweeper {
         keep_live(inst.operands, inst.op == Op::next ? keys->second.carried : keys->second.results);
       }
       for (Region& inner : inst.regions) sweep(inner, node);
-      if (live) kept.push_back(std::move(inst));
+      if (!live) continue;
+      if (&*kept != &inst) *kept = std::move(inst);
+      ++kept;
     }
-    region.body = std::move(kept);
+    region.body.erase(kept, region.body.end());
   }
 
   /// A plain construct's values before the sweep.
@@ -146,8 +154,8 @@ class Sweeper {
   std::deque<Node> nodes_;
   std::map<Label, Node*> constructs_;
   std::map<Label, Keys> keys_;
-  ValueMap<Source> sources_;
-  ValueMap<bool> live_;
+  std::vector<Source> sources_;
+  std::vector<bool> live_;
   Values pending_;
 };
 

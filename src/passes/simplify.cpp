@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <optional>
+#include <span>
+#include <unordered_map>
 #include <utility>
 
-#include "ir/builder.h"
 #include "ir/evaluate.h"
 #include "passes/constants.h"
 #include "passes/remove_dead_code.h"
@@ -21,30 +23,59 @@ bool is_commutative(Op op) {
          op == Op::bit_xor || op == Op::equal || op == Op::not_equal;
 }
 
+/// A pure computation. It looks into an instruction's lists, which stay in place when that moves.
+struct Expression {
+  Op op{};
+  TypeId type{};
+  std::span<ValueId> operands;
+  std::span<const std::uint64_t> immediates;
+
+  bool operator==(const Expression& other) const {
+    if (op != other.op || type != other.type) return false;
+    const bool swapped =
+        is_commutative(op) && operands[0] == other.operands[1] && operands[1] == other.operands[0];
+    return (swapped || std::ranges::equal(operands, other.operands)) &&
+           std::ranges::equal(immediates, other.immediates);
+  }
+};
+
+struct Hash {
+  std::size_t operator()(const Expression& it) const {
+    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+    const std::uint64_t factor = is_commutative(it.op) ? 1 : odd;
+    std::uint64_t hash = 0;
+    for (const ValueId operand : it.operands) {
+      const auto id = static_cast<std::uint64_t>(operand);
+      hash = hash * factor + id * id;
+    }
+    for (const std::uint64_t immediate : it.immediates) hash = hash * odd + immediate;
+    return (hash * odd + static_cast<std::uint64_t>(it.op)) * odd +
+           static_cast<std::uint64_t>(it.type);
+  }
+};
+
 class Simplifier {
  public:
-  explicit Simplifier(Module& module) : module_(module), builder_(module, module.body) {}
+  explicit Simplifier(Module& module)
+      : module_(module), replaced_(module.value_count()), expressions_(module.value_count()) {}
 
   void run() {
+    std::size_t size = 0;
     for_each_inst(module_.body, [&](const Inst& inst) {
+      ++size;
       if (inst.op == Op::exit) ++exits_[inst.label];
     });
-    std::vector<Inst> body = std::exchange(module_.body.body, {});
-    rewrite(body);
+    available_.reserve(size);
+    rewrite_region(module_.body);
     std::vector<Inst>& result = module_.body.body;
-    result.insert(result.begin(), constants_.begin(), constants_.end());
+    result.insert(result.begin(), std::move_iterator(constants_.begin()),
+                  std::move_iterator(constants_.end()));
   }
 
  private:
-  /// A pure computation.
-  struct Expression {
-    Op op{};
-    TypeId type{};
-    Values operands;
-    Immediates immediates;
-    auto operator<=>(const Expression&) const = default;
-  };
-  using Table = std::map<Expression, ValueId>;
+  using Table = std::pmr::unordered_map<Expression, ValueId, Hash>;
+
+  static std::size_t index(ValueId value) { return static_cast<std::size_t>(value); }
 
   ValueId constant(TypeId type, Bits bits) {
     ValueId& value = constant_values_[{type, bits}];
@@ -58,7 +89,8 @@ class Simplifier {
 
   /// The expression behind `value` if it is an `op`.
   [[nodiscard]] const Expression* made_by(Op op, ValueId value) const {
-    const Expression* const expression = expressions_.get(value);
+    if (index(value) >= expressions_.size()) return nullptr;  // A new constant.
+    const Expression* const expression = expressions_[index(value)];
     return expression != nullptr && expression->op == op ? expression : nullptr;
   }
 
@@ -85,7 +117,8 @@ class Simplifier {
         if (const Expression* const inner = made_by(Op::add, x)) {
           if (const std::optional<Bits> first = bits_.get(inner->operands[1])) {
             const Bits sum = (*first + bits) & ones;
-            it.operands = {inner->operands[0], constant(it.type, sum)};
+            it.operands[0] = inner->operands[0];
+            it.operands[1] = constant(it.type, sum);
             return sum == 0 ? it.operands[0] : no_value;
           }
         }
@@ -133,7 +166,7 @@ class Simplifier {
 
   ValueId fold_elementwise(Expression& it) {
     if (const ValueId folded = fold_constants(it); folded != no_value) return folded;
-    Values& operands = it.operands;
+    const std::span<ValueId> operands = it.operands;
     if (it.op == Op::select) {
       if (const std::optional<Bits> bits = bits_.get(operands[0]))
         return operands[*bits != 0 ? 1 : 2];
@@ -160,20 +193,17 @@ class Simplifier {
   void rewrite_pure(Inst& inst) {
     Expression expression{inst.op, module_.type_id(inst.result()), inst.operands, inst.immediates};
     if (const ValueId folded = fold(expression); folded != no_value) {
-      replaced_[inst.result()] = folded;
+      replaced_[index(inst.result())] = folded;
       return;
     }
-    inst.operands = expression.operands;
-    if (is_commutative(inst.op) && !bits_.get(inst.operands[1]))
-      std::ranges::sort(expression.operands);
-    const auto [entry, added] = available_.try_emplace(std::move(expression), inst.result());
+    const auto [entry, added] = available_.try_emplace(expression, inst.result());
     if (!added) {
-      replaced_[inst.result()] = entry->second;
+      replaced_[index(inst.result())] = entry->second;
       return;
     }
-    added_.push_back(entry);
-    expressions_[inst.result()] = &entry->first;
-    builder_.append(std::move(inst));
+    added_.push_back(&*entry);
+    expressions_[index(inst.result())] = &entry->first;
+    output_->push_back(std::move(inst));
   }
 
   /// The one region that can run, if that is known.
@@ -205,7 +235,7 @@ class Simplifier {
     if (falls_out) region.body.pop_back();
     rewrite(region.body);
     for (std::size_t i = 0; i < results.size(); ++i)
-      replaced_[inst.results[i]] = current(results[i]);
+      replaced_[index(inst.results[i])] = current(results[i]);
     return true;
   }
 
@@ -213,28 +243,37 @@ class Simplifier {
     if (const auto taken = only_region(inst); taken && inline_taken(inst, *taken)) return;
     for (Region& region : inst.regions) {
       const std::size_t outer = added_.size();
-      region.body = builder_.region({}, [&](const Values&) { rewrite(region.body); }).body;
+      rewrite_region(region);
       for (; added_.size() > outer; added_.pop_back()) {
-        expressions_[added_.back()->second] = nullptr;
-        available_.erase(added_.back());
+        expressions_[index(added_.back()->second)] = nullptr;
+        available_.erase(Expression(added_.back()->first));
       }
     }
-    builder_.append(std::move(inst));
+    output_->push_back(std::move(inst));
+  }
+
+  void rewrite_region(Region& region) {
+    std::vector<Inst> body = std::exchange(region.body, {});
+    region.body.reserve(body.size());
+    std::vector<Inst>* const outer = std::exchange(output_, &region.body);
+    rewrite(body);
+    output_ = outer;
   }
 
   [[nodiscard]] ValueId current(ValueId value) const {
-    const ValueId other = replaced_.get(value);
+    const ValueId other = index(value) < replaced_.size() ? replaced_[index(value)] : no_value;
     return other == no_value ? value : other;
   }
 
   void rewrite(std::vector<Inst>& body) {
     for (Inst& inst : body) {
-      if (builder_.terminated()) return;  // An inlined region jumped away.
+      // An inlined region may have jumped away.
+      if (!output_->empty() && info(output_->back().op).effect == Effect::terminator) return;
       for (ValueId& operand : inst.operands) operand = current(operand);
       if (inst.op == Op::tile_transpose) {
         transposed_from_[inst.result()] = inst.operands[0];
-        replaced_[inst.result()] = transposed_from_.get(inst.operands[0]);
-        if (replaced_[inst.result()] != no_value) continue;
+        replaced_[index(inst.result())] = transposed_from_.get(inst.operands[0]);
+        if (replaced_[index(inst.result())] != no_value) continue;
       }
       // Equal tiles stay apart: each may want a layout, or an accumulator, of its own.
       if (info(inst.op).effect == Effect::pure && inst.results.size() == 1 &&
@@ -243,22 +282,23 @@ class Simplifier {
       } else if (!inst.regions.empty()) {
         rewrite_construct(inst);
       } else {
-        builder_.append(std::move(inst));
+        output_->push_back(std::move(inst));
       }
     }
   }
 
   Module& module_;
-  Builder builder_;
+  std::vector<Inst>* output_ = nullptr;
   std::map<Label, std::size_t> exits_;
-  ValueMap<ValueId> replaced_;
+  Values replaced_;
   ValueMap<ValueId> transposed_from_;
   std::vector<Inst> constants_;
   std::map<std::pair<TypeId, Bits>, ValueId> constant_values_;
   Constants bits_;
-  Table available_;                     ///< The expressions in scope.
-  std::vector<Table::iterator> added_;  ///< The same, oldest first.
-  ValueMap<const Expression*> expressions_;
+  std::pmr::monotonic_buffer_resource arena_;
+  Table available_{&arena_};                     ///< The expressions in scope.
+  std::vector<const Table::value_type*> added_;  ///< The same, oldest first.
+  std::vector<const Expression*> expressions_;
 };
 
 }  // namespace
