@@ -5,6 +5,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/rewrite.h"
+#include "passes/float_ranges.h"
 
 namespace wavekiln::passes {
 namespace {
@@ -23,12 +24,21 @@ ValueId guard_division(Builder& b, Op op, ValueId x, ValueId y) {
   return b.select(by_zero, b.integer(type, 0), result);
 }
 
+/// The first value past an integer type's range is a power of two, and so exact in any float type.
+double first_past(DType type) {
+  return std::ldexp(1.0, static_cast<int>(size_of(type)) * 8 - (is_signed_integer(type) ? 1 : 0));
+}
+
+bool fits(std::optional<FloatRange> range, DType type) {
+  const double least = is_signed_integer(type) ? -first_past(type) : 0;
+  return range && std::trunc(range->low) >= least && range->high < first_past(type);
+}
+
 ValueId guard_conversion(Builder& b, ValueId x, TypeId result_type) {
   const TypeId type = b.type_id(x);
   const DType to = b.types()[result_type].scalar;
   const bool is_signed = is_signed_integer(to);
-  // The first value past the range is a power of two, and so exact in both float types.
-  const double past = std::ldexp(1.0, static_cast<int>(size_of(to)) * 8 - (is_signed ? 1 : 0));
+  const double past = first_past(to);
   const ValueId last_inside = b.constant_bits(type, bits_of(b.type(x).scalar, past) - 1);
   const ValueId raised = b.op(Op::max, {x, b.real(type, is_signed ? -past : 0)});
   ValueId result = b.convert(b.op(Op::min, {raised, last_inside}), to);
@@ -40,14 +50,16 @@ ValueId guard_conversion(Builder& b, ValueId x, TypeId result_type) {
 }  // namespace
 
 void guard_arithmetic(ir::Module& module) {
-  replace_instructions(module, [](Builder& b, Inst& inst) -> Replacement {
+  const FloatRanges ranges = find_float_ranges(module);
+  replace_instructions(module, [&](Builder& b, Inst& inst) -> Replacement {
     if (!is_elementwise(inst.op)) return std::nullopt;
     const DType result = b.type(inst.result()).scalar;
     if (!is_integer(result)) return std::nullopt;
     if (inst.op == Op::divide || inst.op == Op::remainder) {
       return Values{guard_division(b, inst.op, inst.operands[0], inst.operands[1])};
     }
-    if (inst.op == Op::convert && is_float(b.type(inst.operands[0]).scalar)) {
+    if (inst.op == Op::convert && is_float(b.type(inst.operands[0]).scalar) &&
+        !fits(ranges.get(inst.operands[0]), result)) {
       return Values{guard_conversion(b, inst.operands[0], b.type_id(inst.result()))};
     }
     if (inst.op == Op::shift_left || inst.op == Op::shift_right) {

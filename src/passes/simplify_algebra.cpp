@@ -75,8 +75,10 @@ class Rules {
     const std::optional<Bits> yes = constants_.get(operands[1]);
     const std::optional<Bits> no = constants_.get(operands[2]);
     if (yes == 0U && no == 1U) return become(Op::bit_not, {operands[0]});
-    if (no == 0U) return become(Op::bit_and, {operands[0], operands[1]});
-    return yes == 1U ? become(Op::bit_or, {operands[0], operands[2]}) : no_value;
+    if (no == 0U || operands[2] == operands[0])
+      return become(Op::bit_and, {operands[0], operands[1]});
+    const bool is_either = yes == 1U || operands[1] == operands[0];
+    return is_either ? become(Op::bit_or, {operands[0], operands[2]}) : no_value;
   }
 
   ValueId complement() {

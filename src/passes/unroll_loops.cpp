@@ -3,6 +3,8 @@
 // left by an exit), and what will remain of it once constants are folded.
 #include "passes/unroll_loops.h"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "ir/rewrite.h"
@@ -22,12 +24,19 @@ constexpr Limit plain_limit{32, 256};
 constexpr Limit array_limit{64, 2048};
 
 using Known = std::vector<std::optional<Bits>>;
+using Arrays = std::set<ValueId>;
+
+bool is_loop(const Inst& inst) { return inst.op == Op::loop || inst.op == Op::for_; }
 
 class Rehearsal {
  public:
-  /// It overwrites the entries of `constants` for values within the loop.
-  Rehearsal(const Module& module, const Inst& loop, Constants& constants)
-      : module_(module), loop_(loop), constants_(constants) {}
+  /// It overwrites the entries of `constants` for values within the loop. The `pinned` arrays stay
+  /// in memory whatever is unrolled.
+  Rehearsal(const Module& module, const Inst& loop, Constants& constants, const Arrays& pinned)
+      : module_(module), loop_(loop), constants_(constants), pinned_(pinned) {}
+
+  /// The arrays that the loop itself has indexed by a constant that differs between trips.
+  [[nodiscard]] const Arrays& walked() const { return walked_; }
 
   /// What is known of the region's parameters on each trip, if the loop is worth unrolling.
   std::optional<std::vector<Known>> run(std::size_t most_trips) {
@@ -85,9 +94,9 @@ class Rehearsal {
 
   /// Gives whether a path leads on.
   bool visit_construct(const Inst& inst) {
-    const bool loops = inst.op == Op::loop || inst.op == Op::for_;
+    const bool loops = is_loop(inst);
     // An inner loop whose bounds are known on this trip will be unrolled in the next round.
-    Rehearsal inner(module_, inst, constants_);
+    Rehearsal inner(module_, inst, constants_, pinned_);
     const auto trips = loops && !has_loop_ ? inner.run(array_limit.trips) : std::nullopt;
     const std::size_t size_before = size_;
     has_loop_ |= loops;
@@ -119,8 +128,10 @@ class Rehearsal {
         rounds ? std::nullopt : constant_result(module_, inst, constants_);
     for (const ValueId result : inst.results) constants_[result] = bits;
     if (inst.op == Op::element && module_.type(inst.result()).space == Space::thread) {
-      if (const std::optional<Bits> index = constants_.get(inst.operands[1])) {
-        indexes_array_ |= first_indices_.try_emplace(&inst, *index).first->second != *index;
+      const std::optional<Bits> index = constants_.get(inst.operands[1]);
+      if (index && first_indices_.try_emplace(&inst, *index).first->second != *index) {
+        walked_.insert(inst.operands[0]);
+        indexes_array_ |= !pinned_.contains(inst.operands[0]);
       }
     }
     if (!bits && inst.op != Op::element && inst.op != Op::member) ++size_;
@@ -140,12 +151,37 @@ class Rehearsal {
   const Module& module_;
   const Inst& loop_;
   Constants& constants_;
+  const Arrays& pinned_;
+  Arrays walked_;
   std::map<std::pair<Label, Op>, Known> arrivals_;
   std::map<const Inst*, Bits> first_indices_;
   std::size_t size_ = 0;
   bool has_loop_ = false;
-  bool indexes_array_ = false;  ///< By a constant that differs between trips.
+  bool indexes_array_ = false;  ///< It or an inner loop walks an array that is not pinned.
 };
+
+/// How many loops lie within each other, from `inst` down.
+int depth_of_loops(const Inst& inst) {
+  int depth = 0;
+  for (const Region& region : inst.regions) {
+    for (const Inst& inner : region.body) depth = std::max(depth, depth_of_loops(inner));
+  }
+  return depth + (is_loop(inst) ? 1 : 0);
+}
+
+/// The arrays that some loop walks which cannot be unrolled. Deep nests are passed over: the time
+/// to rehearse one is exponential.
+Arrays find_pinned(const Module& module, Constants constants) {
+  const Arrays none;
+  Arrays pinned;
+  for_each_inst(module.body, [&](const Inst& inst) {
+    if (!is_loop(inst) || depth_of_loops(inst) > 2) return;
+    Rehearsal rehearsal(module, inst, constants, none);
+    if (!rehearsal.run(array_limit.trips))
+      pinned.insert(rehearsal.walked().begin(), rehearsal.walked().end());
+  });
+  return pinned;
+}
 
 /// The loop's body as a scope that gives the values for the next trip. The parameters are gone.
 Inst take_trip(Module& module, Inst& loop) {
@@ -197,13 +233,14 @@ void write_trips(Builder& b, Inst& loop, const std::vector<Known>& trips) {
 
 bool unroll_loops(Module& module, std::size_t& allowance) {
   Constants constants = find_constants(module);
+  const Arrays pinned = find_pinned(module, constants);
   bool unrolled = false;
   replace_instructions(module, [&](Builder& builder, Inst& inst) -> Replacement {
-    if (inst.op != Op::loop && inst.op != Op::for_) return std::nullopt;
+    if (!is_loop(inst)) return std::nullopt;
     std::size_t size = 0;
     for_each_inst(inst.regions[0], [&](const Inst&) { ++size; });
-    const auto trips =
-        Rehearsal(module, inst, constants).run(std::min(array_limit.trips, 1 + allowance / size));
+    const auto trips = Rehearsal(module, inst, constants, pinned)
+                           .run(std::min(array_limit.trips, 1 + allowance / size));
     if (!trips) return std::nullopt;
     allowance -= size * (std::max<std::size_t>(trips->size(), 1) - 1);
     unrolled = true;

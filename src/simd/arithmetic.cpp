@@ -1,10 +1,9 @@
-// One walk, which learns on its way which floats are integers and which cannot be NaN.
+// One walk, which learns on its way which floats are integers.
 #include "simd/arithmetic.h"
-
-#include <cmath>
 
 #include "ir/rewrite.h"
 #include "passes/constants.h"
+#include "passes/float_ranges.h"
 
 namespace wavekiln::simd {
 namespace {
@@ -14,26 +13,31 @@ using namespace ir;
 class Cheapener {
  public:
   Cheapener(const Module& module, const Target& target)
-      : target_(target), constants_(passes::find_constants(module)) {}
+      : target_(target),
+        constants_(passes::find_constants(module)),
+        ranges_(passes::find_float_ranges(module)) {}
 
   /// Gives what replaces `inst`, or no value.
   ValueId rewrite(Builder& b, const Inst& inst) {
+    const ValueId cheaper = find_cheaper(b, inst);
+    if (cheaper != no_value) ranges_[cheaper] = ranges_.get(inst.result());
+    return cheaper;
+  }
+
+ private:
+  ValueId find_cheaper(Builder& b, const Inst& inst) {
     if (!is_elementwise(inst.op)) return no_value;
     const Type& type = b.type(inst.result());
     if (is_integer(type.scalar)) return divide_integers(b, inst);
     if (type.scalar != DType::f32) return no_value;
     if (inst.op == Op::convert && is_integer(b.type(inst.operands[0]).scalar)) {
-      integers_[inst.result()] = numbers_[inst.result()] = true;
+      integers_[inst.result()] = true;
     }
     if (inst.op == Op::min || inst.op == Op::max) return choose(b, inst);
     return inst.op == Op::divide ? divide_by_constant(b, inst) : no_value;
   }
 
- private:
-  [[nodiscard]] bool is_number(ValueId value) const {
-    const std::optional<Bits> bits = constants_.get(value);
-    return bits ? !std::isnan(to_double(DType::f32, *bits)) : numbers_.get(value);
-  }
+  [[nodiscard]] bool is_number(ValueId value) const { return ranges_.get(value).has_value(); }
 
   /// No processor divides vectors of integers. In f64 the quotient of two 32-bit numbers never
   /// rounds up to the next integer. LLVM has a faster way for a constant divisor.
@@ -50,7 +54,7 @@ class Cheapener {
 
   /// As in unpacking a normalised byte. The product with the reciprocal, corrected by its exact
   /// residue, is the rounded quotient wherever nothing overflows or underflows.
-  ValueId divide_by_constant(Builder& b, const Inst& inst) {
+  ValueId divide_by_constant(Builder& b, const Inst& inst) const {
     const ValueId x = inst.operands[0];
     const auto y =
         static_cast<float>(to_double(DType::f32, constants_.get(inst.operands[1]).value_or(0)));
@@ -58,28 +62,27 @@ class Cheapener {
     const ValueId reciprocal = b.real(b.type_id(x), 1 / y);
     const ValueId estimate = b.multiply(x, reciprocal);
     const ValueId residue = b.op(Op::fma, {estimate, b.real(b.type_id(x), -y), x});
-    const ValueId quotient = b.op(Op::fma, {residue, reciprocal, estimate});
-    numbers_[quotient] = true;
-    return quotient;
+    return b.op(Op::fma, {residue, reciprocal, estimate});
   }
 
-  /// Unless the first may be a NaN, the choice is one instruction on x86 instead of three.
-  ValueId choose(Builder& b, const Inst& inst) {
+  /// Unless both may be NaNs, the choice is one or two instructions on x86 instead of three.
+  ValueId choose(Builder& b, const Inst& inst) const {
     const ValueId x = inst.operands[0];
     const ValueId y = inst.operands[1];
-    if (!is_number(x)) {
-      numbers_[inst.result()] = is_number(y);
-      return no_value;
-    }
-    const ValueId chosen = b.select(inst.op == Op::min ? b.less(y, x) : b.less(x, y), y, x);
-    numbers_[chosen] = true;
-    return chosen;
+    const auto pick = [&](Op order, ValueId winner, ValueId other) {
+      const Values sides = inst.op == Op::min ? Values{winner, other} : Values{other, winner};
+      return b.select(b.op(order, sides), winner, other);
+    };
+    if (!is_number(x) && !is_number(y)) return no_value;
+    // The first wins a tie, which shows only between zeros.
+    const bool may_tie = to_double(DType::f32, constants_.get(y).value_or(0)) == 0;
+    return is_number(x) ? pick(Op::less, y, x) : pick(may_tie ? Op::less_equal : Op::less, x, y);
   }
 
   const Target& target_;
   passes::Constants constants_;
+  passes::FloatRanges ranges_;
   ValueMap<bool> integers_;
-  ValueMap<bool> numbers_;
 };
 
 }  // namespace

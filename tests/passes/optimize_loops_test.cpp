@@ -159,6 +159,20 @@ TEST(UnrollLoops, LongerLoopsUnrollOnlyToFreeAnArray) {
   expect_stays(optimize, start + summing("%n", "%v = multiply %i, %x : u32"));
 }
 
+TEST(UnrollLoops, NoLongLoopUnrollsForAnArrayThatAnotherKeepsInMemory) {
+  ir::Module module = test::kernel_with(R"(
+    %n = constant [48] : u32
+    %own = variable [0, 0] : ptr<thread, array<u32, 48, 4>>
+    for ^fill [0] %0, %n, %1 (%k : u32) {
+      %place = element %own, %k : ptr<thread, u32>
+      %value = multiply %k, %x : u32
+      store %place, %value
+      next ^fill
+    })" + summing("%y", "%q = element %own, %i : ptr<thread, u32>\n%v = load %q : u32"));
+  optimize(module);
+  EXPECT_EQ(count_of(Op::for_, module), 2);
+}
+
 TEST(UnrollLoops, AnOuterLoopUnrollsIfThatBoundsTheInner) {
   ir::Module module = test::kernel_with(R"(
     for ^outer [0] %0, %4, %1 (%i : u32) {

@@ -48,6 +48,14 @@ TEST(SimplifyAlgebra, SeesThroughAFlagThatWasMadeANumber) {
                 "%r = constant [0] : bool");
 }
 
+TEST(SimplifyAlgebra, AChoiceOfItsOwnConditionIsLogic) {
+  const std::string flags = "%c = less %x, %y : bool\n%d = less %t, %y : bool\n";
+  expect_result(simplify_algebra, flags + "%r = select %c, %d, %c : bool",
+                flags + "%r = and %c, %d : bool");
+  expect_result(simplify_algebra, flags + "%r = select %c, %c, %d : bool",
+                flags + "%r = or %c, %d : bool");
+}
+
 TEST(SimplifyAlgebra, JoinsConversionsOnlyIfTheFirstLosesNothingThatTheSecondKeeps) {
   expect_result(simplify_algebra, "%a = convert %s : i64\n%r = convert %a : f32",
                 "%r = convert %s : f32");
