@@ -10,6 +10,8 @@ namespace {
 
 using namespace ir;
 
+constexpr std::int64_t most_offset = 1 << 24;
+
 /// Whether `pointer` leads into a variable of the vectorised code itself.
 bool is_interleaved(const Lanes& lanes, ValueId pointer) {
   const Inst* step = lanes.definition(pointer);
@@ -42,12 +44,28 @@ void Address::trace(ValueId pointer) {
     base_ = builder_.add(base_, builder_.constant_bits(i64_type, at * spread));
     return;
   }
-  const Term term{step->operands[1], whole.stride * spread};
+  Term term{step->operands[1], whole.stride * spread};
+  if (!lanes_.shape(term.index).uniform()) split_constant(term);
   if (lanes_.shape(term.index).uniform()) {
     base_ = builder_.add(base_, byte_offset(builder_, lanes_.held(term.index), term.scale));
   } else {
     terms_.push_back(term);
   }
+}
+
+// Accesses to one record then share each lane's distance. An index lies from 0 to 2^31, so less a
+// constant in that range it is still right when read as signed.
+void Address::split_constant(Term& term) {
+  const Inst* sum = lanes_.definition(term.index);
+  if (sum == nullptr || sum->op != Op::add || size_of(builder_.type(term.index).scalar) != 4)
+    return;
+  const Inst* constant = lanes_.definition(sum->operands[1]);
+  if (constant == nullptr || constant->op != Op::constant ||
+      constant->immediate<std::int64_t>(0) > most_offset)
+    return;
+  term.index = sum->operands[0];
+  base_ =
+      builder_.add(base_, builder_.constant_bits(i64_type, constant->immediates[0] * term.scale));
 }
 
 ValueId Address::first(std::int64_t bytes, DType type, std::uint32_t count) const {
@@ -69,13 +87,12 @@ std::optional<Offsets> Address::offsets(const Mask& mask) const {
   }
   // The index of a lane that is on lies from 0 to 2^31. With small offsets that are not negative,
   // lane 0's is then no wrapped number even if it is off, so the base may be widened on its own.
-  constexpr std::int64_t most = 1 << 24;
-  const std::int64_t least = mask.full() ? -most : 0;
+  const std::int64_t least = mask.full() ? -most_offset : 0;
   for (const auto& [index, scale] : terms_) {
     const Shape shape = lanes_.shape(index);
     if (shape.varying) return std::nullopt;
     for (std::uint32_t i = 0; i < lanes_.width; ++i) {
-      if (shape.offsets[i] < least || shape.offsets[i] > most) return std::nullopt;
+      if (shape.offsets[i] < least || shape.offsets[i] > most_offset) return std::nullopt;
       bytes[i] += shape.offsets[i] * static_cast<std::int64_t>(scale);
     }
   }
@@ -110,7 +127,7 @@ Address::Distances Address::distances() const {
 std::optional<Offsets> Address::likely_steps() const {
   if (terms_.size() != 1 || interleaved) return std::nullopt;
   std::optional<Offsets> steps = lanes_.likely_offsets(terms_[0].index);
-  const auto is_far = [](std::int64_t step) { return step < -(1 << 24) || step > 1 << 24; };
+  const auto is_far = [](std::int64_t step) { return step < -most_offset || step > most_offset; };
   return steps && std::ranges::none_of(*steps, is_far) ? steps : std::nullopt;
 }
 

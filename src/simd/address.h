@@ -43,6 +43,7 @@ class Address {
   };
 
   void trace(ir::ValueId pointer);
+  void split_constant(Term& term);
 
   Lanes& lanes_;
   ir::Builder& builder_;

@@ -1,6 +1,8 @@
 // The forms of a value, and the instructions in which lanes work together.
 #include "simd/lanes.h"
 
+#include <algorithm>
+
 #include "simd/vector_ops.h"
 
 namespace wavekiln::simd {
@@ -16,7 +18,16 @@ Lanes::Lanes(Builder& output, const Target& processor, const Inst& construct,
       shapes_(find_shapes(output.module(), construct, width)) {
   for_each_inst(construct.regions[0], [&](const Inst& inst) {
     for (const ValueId result : inst.results) definitions_[result] = &inst;
+    if (!is_elementwise(inst.op) || builder.type(inst.result()).scalar != DType::boolean) return;
+    const bool orders = inst.op == Op::less || inst.op == Op::less_equal;
+    edges_[inst.result()] = std::ranges::all_of(inst.operands, [&](ValueId operand) {
+      return orders ? !shape(operand).varying : is_edge(operand);
+    });
   });
+}
+
+bool Lanes::is_edge(ValueId condition) const {
+  return shape(condition).uniform() || edges_.get(condition);
 }
 
 std::optional<Offsets> Lanes::likely_offsets(ValueId value) {

@@ -13,8 +13,11 @@ namespace wavekiln::simd {
 struct Mask {
   ir::ValueId lanes = ir::no_value;  ///< No value where all are known to be on.
   bool may_be_full = true;
+  /// The code runs only at the edges of the data, so it had better be short than fast.
+  bool is_rare = false;
 
   [[nodiscard]] bool full() const { return lanes == ir::no_value; }
+  [[nodiscard]] Mask with(ir::ValueId fewer) const { return {fewer, may_be_full, is_rare}; }
 };
 
 class Lanes {
@@ -32,6 +35,9 @@ class Lanes {
   /// The offsets that an integer likely has within each of the longest segments of the vector for
   /// which they can be told. They are as many as a segment has lanes.
   std::optional<Offsets> likely_offsets(ir::ValueId value);
+  /// Whether a condition only orders values that are not varying, and so is the same in all lanes
+  /// of most vectors.
+  [[nodiscard]] bool is_edge(ir::ValueId condition) const;
   /// Null for a value from outside, and for a parameter.
   [[nodiscard]] const ir::Inst* definition(ir::ValueId value) const {
     return definitions_.get(value);
@@ -67,6 +73,7 @@ class Lanes {
   Shapes shapes_;
   std::map<std::uint32_t, ir::ValueMap<Shape>> guesses_;  ///< By the segments' length.
   ir::ValueMap<const ir::Inst*> definitions_;
+  ir::ValueMap<bool> edges_;
   ir::ValueMap<ir::ValueId> held_;
   ir::ValueMap<ir::Values> parts_;
 };

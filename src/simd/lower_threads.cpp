@@ -24,6 +24,8 @@ constexpr std::uint32_t narrowest = 4;
 constexpr double assumed_trips = 16;
 /// Instructions of the longest code whose values get two registers each.
 constexpr std::size_t longest_doubled = 400;
+/// The same without a loop, where the processor overlaps one vector with the next by itself.
+constexpr std::size_t longest_doubled_straight = 64;
 /// What each further scalar of an access adds to that, in shuffles and moves for single lanes.
 constexpr std::size_t size_of_neighbour = 24;
 /// With so many instructions for each access, full registers matter more than simple addresses.
@@ -46,6 +48,7 @@ struct Profile {
   double weight = 0;
   double access_weight = 0;
   bool has_subgroups = false;
+  bool has_loop = false;  ///< Or a barrier, which makes one.
 
   void add(const Module& module, const Region& region, double runs) {
     most_carried = std::max(most_carried, region.params.size());
@@ -60,6 +63,7 @@ struct Profile {
       has_subgroups |= info(inst.op).rule == Rule::subgroup ||
                        (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::subgroup);
       const bool loops = inst.op == Op::loop || inst.op == Op::for_;
+      has_loop |= loops || inst.op == Op::barrier;
       for (const Region& inner : inst.regions)
         add(module, inner, loops ? assumed_trips * runs : runs);
     }
@@ -77,7 +81,8 @@ std::uint32_t choose_width(const Module& module, const Target& target) {
   // Two registers for each value hide latency, and halve the cost of masks and branches. Long code
   // would only spill them, and take twice as long to compile.
   const bool doubled =
-      profile.size <= longest_doubled && profile.most_carried <= target.registers / 3;
+      profile.size <= (profile.has_loop ? longest_doubled : longest_doubled_straight) &&
+      profile.most_carried <= target.registers / 3;
   const std::uint32_t widest = (doubled ? 2 : 1) * target.lanes();
   const std::uint32_t needed = std::max(std::bit_ceil(module.group_threads()), narrowest);
   if (profile.weight >= least_work_per_access * profile.access_weight) {

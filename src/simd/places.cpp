@@ -100,7 +100,7 @@ class Reader {
     for (std::uint32_t length = 2; length * size_ <= target_.vector_bytes; length *= 2) {
       std::optional<Windows> windows = cover(length);
       if (!windows) break;
-      if (cost(*windows) <= cost(best)) best = std::move(*windows);
+      if (cost(*windows) < cost(best)) best = std::move(*windows);
     }
     const std::size_t rounds = std::bit_width(rows_.count - 1);
     const bool by_rows =

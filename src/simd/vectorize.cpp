@@ -29,26 +29,35 @@ constexpr std::size_t longest_unguarded = 12;
 constexpr std::size_t growth_factor = 2;
 constexpr std::size_t growth_allowance = 200;
 /// Masks slow down only accesses, so code with more instructions than this for each gets no copy.
-constexpr std::size_t most_copied_per_access = 32;
+constexpr double most_copied_per_access = 32;
+/// An access to a thread's own variable needs a blend at most.
+constexpr double blended_weight = 0.125;
 
 struct Survey {
   std::size_t size = 0;
-  std::size_t accesses = 0;
+  double accesses = 0;  ///< Each weighted by how much a mask slows it down.
   bool has_barrier = false;
 
-  explicit Survey(Code code) {
+  Survey(const Lanes& lanes, Code code) {
     for (const Inst& inst : code) {
-      add(inst);
+      add(lanes, inst);
       for (const Region& region : inst.regions) {
-        for_each_inst(region, [&](const Inst& inner) { add(inner); });
+        for_each_inst(region, [&](const Inst& inner) { add(lanes, inner); });
       }
     }
   }
 
-  void add(const Inst& inst) {
+  static double weight(const Lanes& lanes, const Inst& access) {
+    if (access.op != Op::load && access.op != Op::store) return 1;
+    const ValueId pointer = access.operands[0];
+    if (lanes.builder.type(pointer).space == Space::thread) return blended_weight;
+    return access.op == Op::load && lanes.shape(pointer).uniform() ? 0 : 1;
+  }
+
+  void add(const Lanes& lanes, const Inst& inst) {
     ++size;
     const Effect effect = info(inst.op).effect;
-    if (effect == Effect::reads || effect == Effect::writes) ++accesses;
+    if (effect == Effect::reads || effect == Effect::writes) accesses += weight(lanes, inst);
     has_barrier |= inst.op == Op::barrier;
   }
 };
@@ -80,7 +89,8 @@ class Vectorizer {
   Vectorizer(Builder& builder, const Target& target, const Inst& construct, std::uint32_t width)
       : builder_(builder),
         lanes_(builder, target, construct, width),
-        spare_size_(growth_factor * Survey(construct.regions[0].body).size + growth_allowance) {}
+        spare_size_(growth_factor * Survey(lanes_, construct.regions[0].body).size +
+                    growth_allowance) {}
 
   Values run(const Inst& construct, const Values& vectors) {
     const Values& params = construct.regions[0].params;
@@ -100,23 +110,37 @@ class Vectorizer {
       if (inst.regions.empty()) {
         emit_plain(inst, mask);
       } else if (const ValueId left = emit_construct(inst, mask); left != no_value) {
+        const bool at_edge = mask.full() && splits_at_edge(inst);
         mask.lanes = left;
-        mask = narrow(code.subspan(i + 1), mask, lanes_.flow(inst.label).gathers);
+        mask = narrow(code.subspan(i + 1), mask, lanes_.flow(inst.label).gathers, at_edge);
       }
     }
   }
 
+  /// Whether only the threads' coordinates decide where the lanes go, as in a test of bounds.
+  [[nodiscard]] bool splits_at_edge(const Inst& construct) const {
+    bool only_edges = construct.op != Op::loop;
+    const auto visit = [&](const Inst& inst) {
+      if (inst.op == Op::if_ || inst.op == Op::switch_)
+        only_edges &= lanes_.is_edge(inst.operands[0]);
+    };
+    visit(construct);
+    for (const Region& region : construct.regions) for_each_inst(region, visit);
+    return only_edges;
+  }
+
   /// Comes before `code` where lanes may have been turned off. It deals with all being on, by an
   /// unmasked copy of `code`, and with none being on; it gives the mask for the remaining case.
-  Mask narrow(Code code, Mask mask, bool may_be_empty) {
+  Mask narrow(Code code, Mask mask, bool may_be_empty, bool at_edge) {
     if (mask.may_be_full) {
-      const Survey survey(code);
+      const Survey survey(lanes_, code);
       // All vectors must wait at one barrier, not at copies of it.
-      if (survey.size <= most_copied_per_access * survey.accesses && !survey.has_barrier &&
-          survey.size <= spare_size_) {
+      if (static_cast<double>(survey.size) <= most_copied_per_access * survey.accesses &&
+          !survey.has_barrier && survey.size <= spare_size_) {
         spare_size_ -= survey.size;
         builder_.if_then(all_lanes_on(builder_, mask.lanes), [&] { emit(code, {}); });
         mask.may_be_full = false;
+        mask.is_rare = at_edge;
       }
     }
     if (may_be_empty && !only_parks(code)) {
@@ -259,7 +283,7 @@ class Vectorizer {
       regions.push_back(builder_.region(builder_.types_of(carried), [&](const Values& params) {
         if (loops) lanes_.bind(region.params, params);
         const bool carries_mask = loops && params.size() > region.params.size();
-        emit(region.body, carries_mask ? Mask{params.back(), mask.may_be_full} : mask);
+        emit(region.body, carries_mask ? mask.with(params.back()) : mask);
       }));
     }
     loop_depth_ -= loops ? 1 : 0;
@@ -269,6 +293,7 @@ class Vectorizer {
 
   void emit_each_arm(const Inst& inst, const Mask& mask) {
     const ValueId selector = lanes_.vector(inst.operands[0]);
+    const bool at_edge = mask.full() && lanes_.is_edge(inst.operands[0]);
     ValueId remaining = lanes_.vector(mask);
     for (std::size_t i = 0; i + 1 < inst.regions.size(); ++i) {
       const ValueId chosen =
@@ -276,13 +301,13 @@ class Vectorizer {
               ? selector
               : builder_.equal(selector, builder_.constant_bits(builder_.type_id(selector),
                                                                 inst.immediate(i)));
-      emit_arm(inst.regions[i].body, {builder_.bit_and(remaining, chosen), mask.may_be_full});
+      emit_arm(inst.regions[i].body, mask.with(builder_.bit_and(remaining, chosen)), at_edge);
       remaining = builder_.bit_and(remaining, builder_.op(Op::bit_not, {chosen}));
     }
-    emit_arm(inst.regions.back().body, {remaining, mask.may_be_full});
+    emit_arm(inst.regions.back().body, mask.with(remaining), at_edge);
   }
 
-  void emit_arm(Code code, const Mask& mask) {
+  void emit_arm(Code code, const Mask& mask, bool at_edge) {
     if (is_harmless(code)) {
       emit(code.first(code.size() - 1), mask);
       park(frames_.at(code.back().label), code.back().operands, mask);
@@ -292,7 +317,7 @@ class Vectorizer {
     const Label arm = drain_;
     std::vector<Region> regions;
     regions.push_back(
-        builder_.region({}, [&](const Values&) { emit(code, narrow(code, mask, true)); }));
+        builder_.region({}, [&](const Values&) { emit(code, narrow(code, mask, true, at_edge)); }));
     builder_.construct(Op::scope, arm, {}, {}, std::move(regions));
   }
 

@@ -175,7 +175,7 @@ class Access {
   Values try_places(const Piece& piece, std::uint64_t reach,
                     const std::function<Values(const Places&)>& at_places,
                     const std::function<Values(bool is_rare)>& scattered) {
-    if (!mask_.full() && !mask_.may_be_full) return scattered(false);
+    if (!mask_.full() && !mask_.may_be_full) return scattered(mask_.is_rare);
     if (const std::optional<Offsets> offsets = address_.offsets({})) {
       const auto all_on = [&] { return at_places(places_at(piece, *offsets)); };
       if (mask_.full()) return all_on();
@@ -270,10 +270,18 @@ class Access {
   Values load_masked(const Piece& piece) {
     const std::uint32_t count = piece.count;
     const ValueId pointer = address_.first(piece.bytes, piece.type, width_ * count);
-    const ValueId mask = shuffle(builder_, mask_.lanes, mask_.lanes, width_ * count,
-                                 [&](auto i) { return i / count; });
-    const ValueId all =
-        builder_.emit(Op::masked_load, builder_.type(pointer).element, {pointer, mask});
+    const auto masked = [&] {
+      const ValueId mask = shuffle(builder_, mask_.lanes, mask_.lanes, width_ * count,
+                                   [&](auto i) { return i / count; });
+      return Values{
+          builder_.emit(Op::masked_load, builder_.type(pointer).element, {pointer, mask})};
+    };
+    // AMD's processors do not fetch ahead of masked loads.
+    const ValueId all = mask_.may_be_full
+                            ? builder_.if_else(
+                                  all_lanes_on(builder_, mask_.lanes),
+                                  [&] { return Values{builder_.load(pointer)}; }, masked)[0]
+                            : masked()[0];
     Values vectors;
     for (std::uint32_t i = 0; i < count; ++i) {
       vectors.push_back(shuffle(builder_, all, all, width_, [&](auto j) { return j * count + i; }));

@@ -154,6 +154,46 @@ TEST(LowerThreads, ABoundsCheckGetsAnUnmaskedCopy) {
   EXPECT_EQ(count(module, Op::masked_store), 1);
 }
 
+/// Where `tested` is below a number, each thread reads two of the six words of a record.
+ir::Module guarded_record(std::string_view tested) {
+  return lowered(text(R"(
+    %5 = element %1, %4 : ptr<global, u32>
+    %6 = load %5 : u32
+    %10 = less {}, %3 : bool
+    if ^1 %10 {{
+      %11 = constant [6] : u32
+      %12 = multiply %6, %11 : u32
+      %13 = element %1, %12 : ptr<global, u32>
+      %14 = load %13 : vec<u32, 2>
+      %15 = element %2, %12 : ptr<global, u32>
+      store %15, %14
+      exit ^1
+    }} {{
+      exit ^1
+    }})",
+                      tested));
+}
+
+TEST(LowerThreads, MaskedCodeIsShortAtAnEdgeAndFastElsewhere) {
+  EXPECT_EQ(count(guarded_record("%4"), Op::gather), 2);
+  EXPECT_EQ(count(guarded_record("%6"), Op::gather), 0);
+}
+
+TEST(LowerThreads, FieldsOfOneRecordShareTheirLanesAddresses) {
+  const ir::Module module = lowered(R"(
+    %10 = element %1, %4 : ptr<global, u32>
+    %11 = load %10 : u32
+    %12 = constant [8] : u32
+    %13 = add %11, %12 : u32
+    %14 = element %1, %11 : ptr<global, u32>
+    %15 = load %14 : vec<u32, 4>
+    %16 = element %2, %13 : ptr<global, u32>
+    store %16, %15)");
+  const auto lanes = static_cast<int>(std::ranges::count(loads(module), 4U));
+  EXPECT_GE(lanes, 8);
+  EXPECT_EQ(count(module, Op::extract), lanes);
+}
+
 TEST(LowerThreads, UnmaskedCopiesAreBounded) {
   constexpr int exits = 100;
   std::string body = "%5 = element %2, %4 : ptr<global, u32>\n";
