@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "jit/handles.h"
 #include "jit/interface.h"
 #include "jit/machine_code.h"
 
@@ -63,21 +64,25 @@ Table& table() {
   return kept;
 }
 
+/// Asked once: in a virtual machine each question to the processor goes through the hypervisor.
+const Machine& host_processor() {
+  static const Machine& kept = *new Machine{.processor = OwnedText(LLVMGetHostCPUName()).get(),
+                                            .features = OwnedText(LLVMGetHostCPUFeatures()).get()};
+  return kept;
+}
+
 Machine host_machine(bool mask_registers) {
-  return {LLVMOrcLLJITGetTripleString(linker<false>()), OwnedText(LLVMGetHostCPUName()).get(),
-          OwnedText(LLVMGetHostCPUFeatures()).get(), mask_registers};
+  return {LLVMOrcLLJITGetTripleString(linker<false>()), host_processor().processor,
+          host_processor().features, mask_registers};
 }
 
 std::string describe_machine() noexcept {
-  return text("{} {}", OwnedText(LLVMGetHostCPUName()).get(),
-              OwnedText(LLVMGetHostCPUFeatures()).get());
+  return text("{} {}", host_processor().processor, host_processor().features);
 }
 
 Object compile(const ir::Module& module, bool mask_registers, const std::string& name,
                std::string& failure) noexcept try {
-  const MachineCode code = generate(module, host_machine(mask_registers), name, LLVMObjectFile);
-  return {{LLVMGetBufferStart(code.file.get()), LLVMGetBufferSize(code.file.get())},
-          code.scratch_bytes};
+  return generate(module, host_machine(mask_registers), name, LLVMObjectFile);
 } catch (const std::exception& error) {
   failure = error.what();
   return {};

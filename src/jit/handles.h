@@ -21,7 +21,6 @@ template <class Ref, void (*dispose)(Ref)>
 using Owned = std::unique_ptr<std::remove_pointer_t<Ref>, Disposer<Ref, dispose>>;
 
 using OwnedText = Owned<char*, LLVMDisposeMessage>;
-using OwnedBuffer = Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer>;
 
 [[noreturn]] inline void llvm_failed(std::string_view step, const char* message) {
   fail(ErrorCode::compile_failed, "LLVM could not {}: {}", step, message);

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "ir/rewrite.h"
 #include "jit/line_table.h"
 #include "jit/writer.h"
 #include "simd/target.h"
@@ -21,6 +22,9 @@ enum Parameter : std::uint8_t { arguments, scratch, group_count, begin_x, end_x,
 /// may be the caller's, so the rest goes to scratch memory.
 constexpr std::uint64_t stack_allowance = 8192;
 
+/// That all lanes of a mask are on, where code has a version for that.
+constexpr std::uint64_t odds_of_all_on = 7;
+
 /// A block that jumps bring values to.
 struct Join {
   LLVMBasicBlockRef block = nullptr;
@@ -37,7 +41,10 @@ class KernelWriter {
  public:
   KernelWriter(const ir::Module& module, const std::string& name, bool mask_registers,
                LLVMModuleRef output)
-      : writer_(module, output, mask_registers), module_(module), function_(declare(name, output)) {
+      : writer_(module, output, mask_registers),
+        module_(module),
+        definitions_(ir::find_definitions(module)),
+        function_(declare(name, output)) {
     if (module.debuggable) lines_.emplace(writer_, function_);
   }
 
@@ -225,13 +232,37 @@ class KernelWriter {
     jump(inst.op == Op::next ? target.next : target.exit, std::move(values));
   }
 
+  [[nodiscard]] bool asks_if_all_are_on(ir::ValueId condition) const {
+    const auto made_by = [&](Op op, ir::ValueId value) {
+      const ir::Inst* inst = definitions_.get(value);
+      return inst != nullptr && inst->op == op ? inst : nullptr;
+    };
+    const ir::Inst* test = made_by(Op::equal, condition);
+    if (test == nullptr || made_by(Op::mask_bits, test->operands[0]) == nullptr) return false;
+    const ir::Inst* lanes = made_by(Op::constant, test->operands[1]);
+    return lanes != nullptr && lanes->immediates[0] != 0;
+  }
+
+  /// LLVM would guess the opposite of a test for equality, and lay out and spill accordingly.
+  void mark_likely(Value branch) const {
+    constexpr std::string_view kind = "prof";
+    constexpr std::string_view title = "branch_weights";
+    std::array parts{LLVMMDStringInContext2(writer_.context, title.data(), title.size()),
+                     LLVMValueAsMetadata(writer_.number(32, odds_of_all_on)),
+                     LLVMValueAsMetadata(writer_.number(32, 1))};
+    LLVMMetadataRef weights = LLVMMDNodeInContext2(writer_.context, parts.data(), parts.size());
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(writer_.context, kind.data(), kind.size()),
+                    LLVMMetadataAsValue(writer_.context, weights));
+  }
+
   void write_construct(const ir::Inst& inst) {
     Construct& construct = constructs_[inst.label];
     construct = {.exit = join_for(inst.results)};
     std::vector<LLVMBasicBlockRef> blocks(inst.regions.size());
     for (LLVMBasicBlockRef& block : blocks) block = new_block();
     if (inst.op == Op::if_) {
-      LLVMBuildCondBr(writer_, writer_.operand(inst, 0), blocks[0], blocks[1]);
+      Value branch = LLVMBuildCondBr(writer_, writer_.operand(inst, 0), blocks[0], blocks[1]);
+      if (asks_if_all_are_on(inst.operands[0])) mark_likely(branch);
     } else if (inst.op == Op::switch_) {
       const auto cases = static_cast<unsigned>(inst.immediates.size());
       Value choice = LLVMBuildSwitch(writer_, writer_.operand(inst, 0), blocks.back(), cases);
@@ -271,6 +302,7 @@ class KernelWriter {
 
   Writer writer_;
   const ir::Module& module_;
+  ir::ValueMap<const ir::Inst*> definitions_;
   Value function_;
   std::array<Value, 3> group_count_{};
   std::uint64_t scratch_end_ = simd::shared_margin;

@@ -1,5 +1,6 @@
 // Arithmetic and the instructions that rearrange vectors. Earlier passes have removed the operands
 // on which LLVM's instructions differ from the IR's, and the functions that it would call out for.
+#include <algorithm>
 #include <numeric>
 
 #include "ir/evaluate.h"
@@ -152,9 +153,14 @@ Value write_vector_op(const Writer& writer, const ir::Inst& inst) {
                                     writer.operand(inst, 1), "");
     case Op::broadcast: return writer.splat(element(0), result.count);
     case Op::compose: {
+      std::vector<Value> elements(result.count);
+      for (unsigned i = 0; i < result.count; ++i) elements[i] = element(i);
+      if (std::ranges::all_of(elements, LLVMIsConstant)) {
+        return LLVMConstVector(elements.data(), result.count);
+      }
       Value vector = LLVMGetPoison(writer.type(result));
       for (unsigned i = 0; i < result.count; ++i) {
-        vector = LLVMBuildInsertElement(writer, vector, element(i), writer.number(32, i), "");
+        vector = LLVMBuildInsertElement(writer, vector, elements[i], writer.number(32, i), "");
       }
       return vector;
     }

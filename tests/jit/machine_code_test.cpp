@@ -42,10 +42,8 @@ class CrossCompile : public testing::TestWithParam<Processor> {
     LLVMInitializeAllAsmPrinters();
     const simd::Target target = simd::target_for(GetParam().set);
     simd::lower(module, {target, false});
-    const MachineCode code =
-        generate(module, {GetParam().triple, GetParam().name, "", target.mask_registers}, "kernel",
-                 LLVMAssemblyFile);
-    return {LLVMGetBufferStart(code.file.get()), LLVMGetBufferSize(code.file.get())};
+    const Machine machine{GetParam().triple, GetParam().name, "", target.mask_registers};
+    return generate(module, machine, "kernel", LLVMAssemblyFile).file;
   }
 };
 
@@ -62,6 +60,18 @@ TEST_P(CrossCompile, ThreadsUseWholeRegisters) {
   });
   EXPECT_THAT(text, ContainsRegex(GetParam().product));
   EXPECT_THAT(text, Not(HasSubstr("gather")));
+}
+
+TEST_P(CrossCompile, AKernelsCodeDoesNotDependOnWhatWasCompiledBefore) {
+  const auto work = [](const Device& device) {
+    device.launch(saxpy, Threads{1000}, 2.0F, device.empty<float>(1000), device.empty<float>(1000));
+  };
+  const Kernel other = [](Span<float> x) { x[global_id().x] = exp(x[global_id().x]); };
+  const std::string first = assembly(work);
+  EXPECT_NE(first, assembly([&](const Device& device) {
+              device.launch(other, Groups{1, 64}, device.empty<float>(64));
+            }));
+  EXPECT_EQ(assembly(work), first);
 }
 
 TEST_P(CrossCompile, MathsAndHalvesCallNothing) {
