@@ -9,7 +9,20 @@ set_target_properties(wavekiln_support_archive PROPERTIES LINKER_LANGUAGE CXX)
 # All but main(), for the tests to link too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+# `input` loads these libraries at run time, so only their headers are looked for.
+find_path(WAVEKILN_XTEST_HEADERS xcb/xtest.h)
+find_path(WAVEKILN_XKB_HEADERS xkbcommon/xkbcommon-x11.h)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND WAVEKILN_XTEST_HEADERS AND WAVEKILN_XKB_HEADERS)
+  set(input_headers "${WAVEKILN_XTEST_HEADERS}" "${WAVEKILN_XKB_HEADERS}")
+  set(WAVEKILN_HAS_INPUT TRUE PARENT_SCOPE)
+  list(FILTER sources EXCLUDE REGEX "/cli/input/absent\\.cpp$")
+else()
+  message(STATUS "Leaving out `wavekiln input`: it needs Linux, xcb-xtest and xkbcommon-x11")
+  list(FILTER sources EXCLUDE REGEX "/cli/input/[^/]*$")
+  list(APPEND sources input/absent.cpp)
+endif()
 add_library(wavekiln_command_parts STATIC ${sources})
+target_include_directories(wavekiln_command_parts SYSTEM PRIVATE ${input_headers})
 target_include_directories(wavekiln_command_parts PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 target_include_directories(wavekiln_command_parts SYSTEM PUBLIC
@@ -28,8 +41,8 @@ target_compile_definitions(wavekiln_command PRIVATE WAVEKILN_VERSION="${PROJECT_
 set_target_properties(wavekiln_command PROPERTIES OUTPUT_NAME wavekiln)
 
 if(NOT MSVC)
-  # Neither does work worth optimising, and optimising them takes long.
-  set_source_files_properties(main.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  # None does work worth optimising, and optimising them takes long.
+  set_source_files_properties(main.cpp json.cpp input/session.cpp PROPERTIES COMPILE_OPTIONS -O0)
   # bench/native.cpp can tell whether the running CPU matches on x86-64 only. Link-time
   # optimisation could move these instructions out from behind that test.
   set(native_options -O3 -ffp-contract=fast -fno-lto)

@@ -75,6 +75,16 @@ struct TuneChoices {
 };
 void tune_cases(const TuneChoices& options);
 
+struct InputOptions {
+  std::string folder;
+  std::string backend;
+  std::string uinput = "/dev/uinput";
+  std::string screen;
+  std::string layout;
+};
+/// Returns when a signal asks for that.
+void serve_input(const InputOptions& options);
+
 /// `words` are a program and its arguments. It returns only by throwing.
 void exec(std::vector<std::string> words);
 

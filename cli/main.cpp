@@ -148,6 +148,24 @@ void add_tune_command(CLI::App& app, TuneChoices& options) {
   command.callback([&] { tune_cases(options); });
 }
 
+void add_input_command(CLI::App& app, InputOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("input", "Serve a virtual mouse and keyboard on Unix sockets");
+  add_text(command, "--dir", options.folder, "FOLDER",
+           "Where the sockets go (default: WAVEKILN_INPUT_DIR, or one for this user)");
+  add_text(command, "--backend", options.backend, "NAME",
+           "uinput or xtest (default: the first that works)")
+      ->check(CLI::IsMember({"uinput", "xtest"}).description(""));
+  add_text(command, "--screen", options.screen, "WxH", "For uinput: the desktop's size in pixels");
+  add_text(command, "--layout", options.layout, "NAME",
+           "For uinput: the desktop's keyboard layout, such as de or us(dvorak)");
+  add_text(command, "--uinput", options.uinput, "FILE", "Its device (default: /dev/uinput)");
+  command.footer(
+      "Prints the folder once clients can connect, and serves until it is interrupted.\n"
+      "In Python: from wavekiln import MouseClient, KeyboardClient");
+  command.callback([&] { serve_input(options); });
+}
+
 /// The parser gets only what comes before the program, whose own words must pass unchanged.
 void add_exec_command(CLI::App& app, int& count, const char* const* words) {
   std::vector<std::string> program;
@@ -174,7 +192,7 @@ void parse_and_run(CLI::App& app, int count, const char* const* words) {
   try {
     app.parse(count, words);
     if (app.get_subcommands().empty())
-      wrong_usage("give a command: devices, run, launch, compile, bench, tune or exec");
+      wrong_usage("give a command: devices, run, launch, compile, bench, tune, exec or input");
   } catch (const CLI::Success& request) {
     std::ostringstream answer;
     app.exit(request, answer);
@@ -191,6 +209,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   CompileOptions compile_options;
   BenchOptions bench_options;
   TuneChoices tune_options;
+  InputOptions input_options;
   CLI::App app("Runs, shows and times Wavekiln's kernels on any device.", "wavekiln");
   app.set_version_flag("--version", "wavekiln " WAVEKILN_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -201,6 +220,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   add_bench_command(app, bench_options);
   add_tune_command(app, tune_options);
   add_exec_command(app, count, words);
+  add_input_command(app, input_options);
   app.footer(
       "Environment: WAVEKILN_DEVICE, WAVEKILN_THREADS, WAVEKILN_CACHE_DIR, WAVEKILN_TUNING, "
       "WAVEKILN_LOG\n"

@@ -15,20 +15,19 @@
 
 namespace wavekiln::driver::x11 {
 
-#define WK_XCB_FUNCTIONS(X)                                                                        \
-  X(connection_has_error)                                                                          \
-  X(create_gc_checked)                                                                             \
-  X(depth_next)                                                                                    \
-  X(depth_visuals)                                                                                 \
-  X(depth_visuals_length) X(discard_reply) X(free_gc_checked) X(generate_id) X(get_extension_data) \
-      X(get_file_descriptor) X(get_geometry) X(get_geometry_reply) X(get_maximum_request_length)   \
-          X(get_setup) X(get_window_attributes) X(get_window_attributes_reply)                     \
-              X(put_image_checked) X(request_check) X(screen_allowed_depths_iterator)              \
-                  X(screen_next) X(setup_pixmap_formats) X(setup_pixmap_formats_length)            \
-                      X(setup_roots_iterator)
+// clang-format off
+#define WK_XCB_FUNCTIONS(X) \
+  X(connection_has_error) X(create_gc_checked) X(depth_next) X(depth_visuals) \
+  X(depth_visuals_length) X(discard_reply) X(free_gc_checked) X(generate_id) \
+  X(get_extension_data) X(get_file_descriptor) X(get_geometry) X(get_geometry_reply) \
+  X(get_maximum_request_length) X(get_setup) X(get_window_attributes) \
+  X(get_window_attributes_reply) X(put_image_checked) X(request_check) \
+  X(screen_allowed_depths_iterator) X(screen_next) X(setup_pixmap_formats) \
+  X(setup_pixmap_formats_length) X(setup_roots_iterator)
 #define WK_SHM_FUNCTIONS(X) \
-  X(attach_fd_checked)      \
-  X(detach_checked) X(id) X(put_image_checked) X(query_version) X(query_version_reply)
+  X(attach_fd_checked) X(detach_checked) X(id) X(put_image_checked) X(query_version) \
+  X(query_version_reply)
+// clang-format on
 
 struct Xcb {
 #define WK_MEMBER(name) decltype(&xcb_##name) name;
