@@ -4,7 +4,7 @@
 #include "driver/command_buffer.h"
 #include "driver/memory.h"
 #include "support/math.h"
-#include "support/thread_pool.h"
+#include "support/parallel_for.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -15,20 +15,15 @@ constexpr std::size_t piece_bytes = 256 << 10;
 /// Calls `work` with the offset and the size of each piece.
 template <class Work>
 void in_pieces(const Execution& run, std::string_view name, std::size_t bytes, const Work& work) {
-  struct Pieces final : ParallelWork {
-    Pieces(std::size_t all, const Work& given) : size(all), piece(given) {}
-    void run(unsigned /*thread*/, std::uint64_t begin, std::uint64_t end) const noexcept override {
-      piece(begin * piece_bytes, std::min(end * piece_bytes, size) - begin * piece_bytes);
-    }
-    std::size_t size;
-    const Work& piece;
+  const auto pieces = [&](unsigned /*thread*/, std::uint64_t begin, std::uint64_t end) {
+    work(begin * piece_bytes, std::min(end * piece_bytes, bytes) - begin * piece_bytes);
   };
   if (bytes == 0) return;
   const std::size_t count = ceil_div(bytes, piece_bytes);
   const auto threads = static_cast<unsigned>(std::min<std::size_t>(count, usable_threads()));
   run.traced(
       name, "copy", [&] { return text("{} bytes", bytes); },
-      [&] { run_in_parallel(Pieces(bytes, work), count, threads); });
+      [&] { parallel_for(count, threads, pieces); });
 }
 
 template <class Region>

@@ -20,6 +20,7 @@ constexpr std::string_view offered_features[] = {
     "scalarBlockLayout",
     "uniformBufferStandardLayout",
     "inlineUniformBlock",
+    "nullDescriptor",
     "runtimeDescriptorArray",
     "descriptorBindingPartiallyBound",
     "descriptorBindingVariableDescriptorCount",
@@ -38,11 +39,20 @@ constexpr std::string_view offered_features[] = {
     "vulkanMemoryModelAvailabilityVisibilityChains",
     "vulkanMemoryModelDeviceScope",
     // Images.
+    "borderColorSwizzle",
+    "borderColorSwizzleFromImage",
+    "customBorderColors",
+    "customBorderColorWithoutFormat",
     "formatA4B4G4R4",
     "formatA4R4G4B4",
     "imageCubeArray",
+    "nonSeamlessCubeMap",
     "robustImageAccess",
+    "robustImageAccess2",
+    "samplerAnisotropy",
+    "samplerFilterMinmax",
     "samplerMirrorClampToEdge",
+    "samplerYcbcrConversion",
     "shaderImageFloat32AtomicAdd",
     "shaderImageFloat32Atomics",
     "shaderImageGatherExtended",
@@ -57,6 +67,8 @@ constexpr std::string_view offered_features[] = {
     "shaderStorageImageWriteWithoutFormat",
     "shaderStorageTexelBufferArrayDynamicIndexing",
     "shaderUniformTexelBufferArrayDynamicIndexing",
+    "textureCompressionBC",
+    "ycbcr2plane444Formats",
     // Types.
     "shaderFloat16",
     "shaderFloat64",
@@ -180,6 +192,8 @@ Names enabled_features(const VkDeviceCreateInfo& info) {
       note(member, reinterpret_cast<const std::byte*>(core) + member.offset);
   }
   for_each_member(info.pNext, chained_features, note);
+  // A null buffer is one of no bytes, whose every access is out of bounds.
+  if (enabled.contains("nullDescriptor")) enabled.emplace("robustBufferAccess");
   return enabled;
 }
 

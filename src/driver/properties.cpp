@@ -83,7 +83,7 @@ VkPhysicalDeviceLimits limits() {
           .maxDrawIndexedIndexValue = UINT32_MAX,
           .maxDrawIndirectCount = UINT32_MAX,
           .maxSamplerLodBias = raster::largest_lod_bias,
-          .maxSamplerAnisotropy = 1,
+          .maxSamplerAnisotropy = raster::largest_anisotropy,
           .maxViewports = 1,
           .maxViewportDimensions = {side, side},
           .viewportBoundsRange = {-2.0F * side, 2 * side - 1},
@@ -154,6 +154,10 @@ void add_descriptor_limits(Values& values) {
              most_descriptors_in_a_set);
   values.set({"maxPushDescriptors"}, 32U);
   values.set({"robustBufferAccessUpdateAfterBind"}, VK_TRUE);
+  values.set({"robustStorageBufferAccessSizeAlignment", "robustUniformBufferAccessSizeAlignment"},
+             VkDeviceSize{1});
+  values.set({"filterMinmaxSingleComponentFormats", "filterMinmaxImageComponentMapping"}, VK_TRUE);
+  values.set({"maxCustomBorderColorSamplers"}, limits().maxSamplerAllocationCount);
   values.set({"maxInlineUniformBlockSize"}, 4096U);
   values.set({"maxInlineUniformTotalSize"}, 16 * 4096U);
   values.set({"maxPerStageDescriptorInlineUniformBlocks", "maxDescriptorSetInlineUniformBlocks",

@@ -1,5 +1,4 @@
-// IR that samples a view, after the Vulkan specification's "Image Operations". Weights are exact,
-// and there is no anisotropic filter.
+// IR that samples a view, after the Vulkan specification's "Image Operations". Weights are exact.
 #pragma once
 
 #include "raster/view_code.h"
@@ -28,6 +27,9 @@ struct SamplerCode {
 
 /// Four channels of the format's scalar. Integers are never blended.
 Terms sample(const ViewCode& view, const SamplerCode& sampler, const Lookup& lookup);
+
+/// Two f32: the level that sampling would read, and the level of detail before it is bounded.
+Terms query_lod(const ViewCode& view, const SamplerCode& sampler, const Lookup& lookup);
 
 /// One channel of each of the four texels that a linear filter would blend in the first level.
 Terms gather(const ViewCode& view, const SamplerCode& sampler, const Lookup& lookup,

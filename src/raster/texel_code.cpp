@@ -10,37 +10,57 @@ using ir::Op;
 
 Term convert(Term x, DType to) { return x.with(x.builder().convert(x.id(), to)); }
 Term bitcast(Term x, DType to) { return x.with(x.builder().bitcast(x.id(), to)); }
-Term round_to_integer(Term x) { return x.apply(Op::rint).to_signed(); }
 Term from_half(Term bits) {
   return convert(bitcast(convert(bits, DType::u16), DType::f16), DType::f32);
 }
 /// `exponent` is an i32.
 Term power_of_two(Term exponent) { return ((exponent + 127) << 23).as_float(); }
-Term power(Term x, double exponent) {
-  return (x.apply(Op::fast_log2) * exponent).apply(Op::fast_exp2);
-}
 
 /// A NaN becomes 0.
 Term saturate(Term x, double low, double high) {
   if (low != 0) x = select(not_equal(x, x), 0, x);
-  return min(max(x, low), high);
+  return at_most(at_least(x, low), high);
+}
+
+/// Whether the highest code times the reciprocal gives exactly 1, so that no division is needed.
+bool has_exact_step(Channel channel) {
+  const auto highest = static_cast<float>(channel.highest());
+  return channel.bits <= 16 && highest * (1 / highest) == 1;
 }
 
 Term fraction(Channel channel, Term code) {
   const auto highest = static_cast<float>(channel.highest());
   const Term number = code.as_signed().to_float();
-  // A product is faster, and will do if the highest code gives exactly 1.
-  const float step = 1 / highest;
-  return channel.bits <= 16 && highest * step == 1 ? number * step : number / highest;
+  return has_exact_step(channel) ? number * (1 / highest) : number / highest;
 }
 
-Term from_srgb(Term x) {
-  const Term curve = select(x < 1, power(fma(x, 1 / 1.055, 0.055 / 1.055), 2.4), x);
-  return select(x <= 0.04045, x * (1 / 12.92), curve);
+/// Whether a mask alone cuts the channel out of its word, as a positive i32.
+bool stays_in_place(Channel channel) { return channel.offset % 32 + channel.bits < 32; }
+
+/// Of a code of eight bits. The polynomial is a minimax fit, within 3e-5 of the curve, in the
+/// distance from the highest code, which thus gives exactly 1.
+Term from_srgb(Term code) {
+  constexpr double slope = 0x1.3E46p-12;  // 1 / 255 / 12.92, so short that its multiples are exact.
+  const Term distance = (code ^ 255).as_signed().to_float();
+  const Term curve =
+      polynomial(distance, {.f32 = {1, -8.9169628e-3, 2.29781406e-5, -7.00647801e-9,
+                                    -4.55352232e-11, 1.53582039e-13, -2.77617363e-16}});
+  return select(distance < 245, curve, fma(distance, -slope, 255 * slope));
 }
 
+/// From 0 to 255. The polynomial is a minimax fit in the square root, within 0.04 of the curve.
 Term to_srgb(Term x) {
-  return select(x <= 0.0031308, x * 12.92, fma(power(x, 1 / 2.4), 1.055, -0.055));
+  const Term curve =
+      polynomial(x.apply(Op::sqrt), {.f32 = {-10.7693423, 401.697783, -484.390248, 994.171352,
+                                             -1275.90644, 871.832819, -241.673866}});
+  return select(x <= 0.0031308, x * (12.92 * 255), curve);
+}
+
+/// The u32 nearest to `x * factor`, which is below 2^23 and not negative. The bits that the
+/// subtraction clears fall away where the code is shifted into place, and with them that step.
+Term nearest_code(Term x, double factor) {
+  const Term shifted = factor == 1 ? x + 0x1p23 : fma(x, factor, 0x1p23);
+  return shifted.as_unsigned() - x.like(0x1p23).as_unsigned();
 }
 
 Term decode_channel(Channel channel, const Terms& words, DType scalar) {
@@ -51,9 +71,13 @@ Term decode_channel(Channel channel, const Terms& words, DType scalar) {
   const Term code = channel.is_signed() ? (word.as_signed() << (spare - shift)) >> spare
                                         : (word >> shift) & channel.mask();
   switch (channel.numeric) {
-    case Numeric::unorm: return fraction(channel, code);
-    case Numeric::snorm: return max(fraction(channel, code), -1);
-    case Numeric::srgb: return from_srgb(fraction(channel, code));
+    case Numeric::unorm:
+      if (!has_exact_step(channel)) return fraction(channel, code);
+      return (stays_in_place(channel) ? word & channel.mask() << shift : code)
+          .as_signed()
+          .to_float();
+    case Numeric::snorm: return at_least(fraction(channel, code), -1);
+    case Numeric::srgb: return from_srgb(code);
     case Numeric::uscaled:
     case Numeric::sscaled: return code.as_signed().to_float();
     case Numeric::sfloat: return from_half(code);
@@ -73,7 +97,7 @@ Term encode_ufloat(Channel channel, Term value) {
   const Term exponent = max((finite.as_signed() >> 23) - 127, -14);
   // The leading one, where there is one, adds itself to the exponent's field.
   const Term code = ((exponent + 14) << fraction_bits) +
-                    round_to_integer(finite * power_of_two(fraction_bits - exponent));
+                    nearest_integer(finite * power_of_two(fraction_bits - exponent));
   return select(not_equal(value, value), channel.mask(),
                 select(equal(value, HUGE_VAL), 31 << fraction_bits, code));
 }
@@ -99,12 +123,14 @@ Term encode_channel(Channel channel, Term value) {
   if (channel.bits == 32) return value;
   const auto highest = static_cast<double>(channel.highest());
   switch (channel.numeric) {
-    case Numeric::unorm: return round_to_integer(saturate(value, 0, 1) * highest);
-    case Numeric::snorm: return round_to_integer(saturate(value, -1, 1) * highest);
-    case Numeric::srgb: return round_to_integer(to_srgb(saturate(value, 0, 1)) * highest);
+    case Numeric::unorm:
+      if (channel.bits < 23) return nearest_code(saturate(value, 0, 1), highest);
+      return (saturate(value, 0, 1) * highest).apply(Op::rint).to_signed();
+    case Numeric::snorm: return nearest_integer(saturate(value, -1, 1) * highest);
+    case Numeric::srgb: return nearest_code(to_srgb(saturate(value, 0, 1)), 1);
     case Numeric::uscaled:
     case Numeric::sscaled:
-      return round_to_integer(saturate(value, static_cast<double>(channel.lowest()), highest));
+      return nearest_integer(saturate(value, static_cast<double>(channel.lowest()), highest));
     case Numeric::uint: return min(value, channel.highest());
     case Numeric::sint: return min(max(value, channel.lowest()), channel.highest());
     case Numeric::ufloat: return encode_ufloat(channel, value);
@@ -118,9 +144,33 @@ ir::Values ids_of(const Terms& terms) {
   return ids;
 }
 
+Terms terms_of(ir::Builder& builder, const ir::Values& ids) {
+  Terms terms;
+  for (const ir::ValueId id : ids) terms.emplace_back(builder, id);
+  return terms;
+}
+
 }  // namespace
 
+double unit_of(Channel channel) {
+  if (channel.bits == 0 || channel.numeric != Numeric::unorm || !has_exact_step(channel)) return 1;
+  return std::ldexp(1 / static_cast<double>(channel.highest()),
+                    stays_in_place(channel) ? -(channel.offset % 32) : 0);
+}
+
+Terms from_units(const Format& format, Terms channels) {
+  for (std::size_t i = 0; i < 4; ++i) {
+    if (const double unit = unit_of(format.channels[i]); unit != 1)
+      channels[i] = channels[i] * unit;
+  }
+  return channels;
+}
+
 Terms decode(const Format& format, const Terms& words) {
+  return from_units(format, decode_in_units(format, words));
+}
+
+Terms decode_in_units(const Format& format, const Terms& words) {
   ir::Builder& builder = words[0].builder();
   Terms channels;
   for (std::size_t i = 0; i < 4; ++i) {
@@ -151,12 +201,36 @@ Terms encode(const Format& format, const Terms& channels) {
 
 Terms choose(Term condition, const std::function<Terms()>& then,
              const std::function<Terms()>& otherwise) {
-  Terms results;
-  for (const ir::ValueId value : condition.builder().if_else(
-           condition.id(), [&] { return ids_of(then()); }, [&] { return ids_of(otherwise()); })) {
-    results.push_back(condition.with(value));
-  }
-  return results;
+  ir::Builder& builder = condition.builder();
+  return terms_of(builder, builder.if_else(
+                               condition.id(), [&] { return ids_of(then()); },
+                               [&] { return ids_of(otherwise()); }));
+}
+
+Terms iterate(Term count, const Terms& initial,
+              const std::function<Terms(Term, const Terms&)>& body) {
+  ir::Builder& builder = count.builder();
+  const auto trip = [&](ir::ValueId index, const ir::Values& carried) {
+    return ids_of(body(count.with(index), terms_of(builder, carried)));
+  };
+  const ir::ValueId begin = count.like(0).id();
+  const ir::ValueId step = count.like(1).id();
+  return terms_of(builder, builder.for_loop(begin, count.id(), step, ids_of(initial), trip));
+}
+
+Term anywhere(Term condition) {
+  ir::Builder& builder = condition.builder();
+  if (builder.module().subgroup_size == 0) return condition;
+  const ir::ValueId votes =
+      builder.emit(Op::subgroup_ballot, builder.types().vector(DType::u32, 2), {condition.id()});
+  const Term low = condition.with(builder.extract(votes, 0));
+  return not_equal(
+      builder.module().subgroup_size > 32 ? low | low.with(builder.extract(votes, 1)) : low, 0);
+}
+
+Term nearest_integer(Term x) {
+  const Term shift = x.like(rounding_shift(x));
+  return (x + shift).as_signed() - shift.as_signed();
 }
 
 }  // namespace wavekiln::raster

@@ -14,12 +14,33 @@ using Terms = std::vector<Term>;
 
 /// The four channels of the texel whose bytes are in these u32.
 Terms decode(const Format& format, const Terms& words);
+/// The same, but for a last product with `unit_of` each channel, which may wait for a filter.
+Terms decode_in_units(const Format& format, const Terms& words);
+/// What 1 stands for in what `decode_in_units` gives for a channel of floats.
+double unit_of(Channel channel);
+Terms from_units(const Format& format, Terms channels);
 /// The u32 that hold a texel, of which the channels have the format's `scalar()`.
 Terms encode(const Format& format, const Terms& channels);
 
 /// An `if` that gives terms.
 Terms choose(Term condition, const std::function<Terms()>& then,
              const std::function<Terms()>& otherwise);
+/// A loop of `count` trips, an i32, that carries terms.
+Terms iterate(Term count, const Terms& initial,
+              const std::function<Terms(Term trip, const Terms& carried)>& body);
+/// Holds wherever `condition` does, and in the whole subgroup if the module has subgroups. Code
+/// that is harmless for the other threads then branches with no masks.
+Term anywhere(Term condition);
+
+// Bounds on a float, each of which takes the place of a NaN. They are one instruction on x86.
+inline Term at_least(Term x, passes::math::Operand auto low) {
+  return select(x.like(low) < x, x, x.like(low));
+}
+inline Term at_most(Term x, passes::math::Operand auto high) {
+  return select(x < high, x, x.like(high));
+}
+/// The nearest i32, with ties to even, to a float below 2^22 in size.
+Term nearest_integer(Term x);
 
 inline Term min(Term a, passes::math::Operand auto b) { return a.apply(ir::Op::min, b); }
 inline Term max(Term a, passes::math::Operand auto b) { return a.apply(ir::Op::max, b); }

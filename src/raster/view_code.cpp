@@ -18,12 +18,8 @@ unsigned access_width(const Format& format) {
   return std::has_single_bit(units_in(format)) ? units_in(format) : 1;
 }
 
-ir::TypeId buffer_of(ir::Types& types, DType scalar) {
-  return types.pointer(ir::Space::global, types.array(ir::scalar_type(scalar), 0));
-}
-
-Term texel_number(const ViewCode::Level& level, const std::array<Term, 3>& at) {
-  return (at[2] * level.sides[1] + at[1]) * level.sides[0] + level.start + at[0];
+ir::TypeId buffer_of(ir::Types& types, DType scalar, std::uint32_t count = 0) {
+  return types.pointer(ir::Space::global, types.array(ir::scalar_type(scalar), count));
 }
 
 /// As an unsigned number, a negative one is too large.
@@ -48,25 +44,48 @@ ViewCode::Level ViewCode::level(std::optional<Term> number) const {
   Level found{{argument(Argument::width), argument(Argument::height), argument(Argument::depth)},
               integer(0)};
   if (!number || !state_.mipmapped) return found;
-  const Term which = min(max(*number, 0), argument(Argument::levels) - 1);
   for (unsigned axis = 0; axis < (state_.volume ? 3U : 2U); ++axis) {
-    found.sides[axis] = max(found.sides[axis] >> which, 1);
+    found.sides[axis] = max(found.sides[axis] >> *number, 1);
   }
-  const ir::ValueId starts =
-      parameters_(Argument::level_starts, buffer_of(builder_->types(), DType::i32));
-  found.start = which.with(builder_->load(builder_->element(starts, which.id())));
+  const ir::ValueId starts = parameters_(
+      Argument::level_starts, buffer_of(builder_->types(), DType::i32, LevelStarts().size()));
+  found.start = number->with(builder_->load(builder_->element(starts, number->id())));
   return found;
 }
 
+ViewCode::Level ViewCode::nearest_level(std::optional<Term> number) const {
+  return number ? level(min(max(*number, 0), argument(Argument::levels) - 1)) : level();
+}
+
+Term ViewCode::texel_number(const Level& level, const std::array<Term, 3>& at) {
+  return (at[2] * level.sides[1] + at[1]) * level.sides[0] + level.start + at[0];
+}
+
+ViewCode ViewCode::plane(unsigned index) const {
+  const Ycbcr& ycbcr = state_.ycbcr.value();
+  if (index == 0) return {*builder_, {state_.format}, kind_, parameters_};
+  const auto of_plane = [whole = *this, halved = ycbcr.halved, index](Argument which,
+                                                                      ir::TypeId type) {
+    if (which == Argument::texels) {
+      which = index == 1 ? Argument::first_chroma : Argument::second_chroma;
+    }
+    if ((which == Argument::width && halved[0]) || (which == Argument::height && halved[1])) {
+      return ((whole.argument(which) + 1) >> 1).id();
+    }
+    return whole.parameters_(which, type);
+  };
+  return {*builder_, {ycbcr.chroma.at(index - 1)}, kind_, of_plane};
+}
+
 Terms ViewCode::size(std::optional<Term> level_number) const {
-  const std::array<Term, 3> sides = level(level_number).sides;
+  const std::array<Term, 3> sides = nearest_level(level_number).sides;
   Terms lengths(sides.begin(), sides.begin() + kind_.axes);
   if (kind_.arrayed) lengths.push_back(kind_.cube ? sides[2] / 6 : sides[2]);
   return lengths;
 }
 
 ViewCode::Located ViewCode::locate(const TexelPlace& place) const {
-  const Level found = level(place.level);
+  const Level found = nearest_level(place.level);
   std::array<Term, 3> at{integer(0), integer(0), integer(0)};
   Term inside(*builder_, builder_->boolean(true));
   for (std::size_t i = 0; i < place.coordinates.size(); ++i) {
@@ -118,10 +137,6 @@ void ViewCode::store(Term texel, const Terms& words) const {
     const ir::ValueId all = builder_->compose(std::exchange(run, {}));
     builder_->store(pointer(texel, unit + 1 - width), all);
   }
-}
-
-Terms ViewCode::fetch(const Level& level, const std::array<Term, 3>& at) const {
-  return decode(state_.format, load(texel_number(level, at)));
 }
 
 Terms ViewCode::swizzled(const Terms& channels) const {

@@ -54,10 +54,12 @@ class ViewCode {
               const std::function<Term(ir::ValueId pointer)>& change) const;
 
   // The pieces that sampling is made of.
-  /// The first level, or the existing one nearest to `number`.
+  /// The first level, or the one with a number that exists.
   [[nodiscard]] Level level(std::optional<Term> number = std::nullopt) const;
-  /// The channels, before the swizzle, at x, y and z, which must lie inside the level.
-  [[nodiscard]] Terms fetch(const Level& level, const std::array<Term, 3>& at) const;
+  /// Of the texel at x, y and z in a level.
+  [[nodiscard]] static Term texel_number(const Level& level, const std::array<Term, 3>& at);
+  /// One of the planes of a view with `ycbcr`, as a plain view. The first is that of luma.
+  [[nodiscard]] ViewCode plane(unsigned index) const;
   [[nodiscard]] Terms swizzled(const Terms& channels) const;
 
   // The u32 that hold the texel with this number, which must lie inside the view.
@@ -71,6 +73,7 @@ class ViewCode {
   };
 
   [[nodiscard]] Term integer(std::int32_t value) const;
+  [[nodiscard]] Level nearest_level(std::optional<Term> number) const;
   [[nodiscard]] Located locate(const TexelPlace& place) const;
   [[nodiscard]] ir::ValueId pointer(Term texel, unsigned unit) const;
 

@@ -16,7 +16,10 @@ namespace {
 /// Each with what the device says of it, from the first on.
 class AllFeatures {
  public:
-  explicit AllFeatures(VkPhysicalDevice physical) { vkGetPhysicalDeviceFeatures2(physical, &core); }
+  explicit AllFeatures(VkPhysicalDevice physical, void* more = nullptr) {
+    matrices.pNext = more;
+    vkGetPhysicalDeviceFeatures2(physical, &core);
+  }
 
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
@@ -52,7 +55,7 @@ void Driver::open(bool robust) {
   [[maybe_unused]] static const auto& told = std::cout << "Device: " << properties.deviceName
                                                        << '\n';
 
-  AllFeatures features(physical);
+  AllFeatures features(physical, device_features);
   features.core.features.robustBufferAccess = robust ? VK_TRUE : VK_FALSE;
   VkQueueFamilyProperties family{};  // lavapipe, which runs the tests of images too, has one queue.
   vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, &family);
@@ -133,11 +136,12 @@ Driver::Buffer Driver::buffer(const Words& contents) {
 }
 
 Driver::Layout Driver::layout(const std::vector<VkDescriptorType>& types, const Words& counts,
-                              VkDescriptorSetLayoutCreateFlags flags, const void* chain) {
+                              VkDescriptorSetLayoutCreateFlags flags, const void* chain,
+                              const std::vector<const VkSampler*>& immutable) {
   std::vector<VkDescriptorSetLayoutBinding> bindings;
   for (std::uint32_t i = 0; i < types.size(); ++i)
-    bindings.push_back(
-        {i, types[i], i < counts.size() ? counts[i] : 1, VK_SHADER_STAGE_COMPUTE_BIT});
+    bindings.push_back({i, types[i], i < counts.size() ? counts[i] : 1, VK_SHADER_STAGE_COMPUTE_BIT,
+                        i < immutable.size() ? immutable[i] : nullptr});
   std::ranges::reverse(bindings);  // Their order must not matter.
   VkDescriptorSetLayout set =
       make(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout,

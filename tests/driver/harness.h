@@ -52,7 +52,8 @@ class Driver : public testing::Test {
 
   /// Bindings are numbered from 0, and have one descriptor unless `counts` says otherwise.
   Layout layout(const std::vector<VkDescriptorType>& types, const Words& counts = {},
-                VkDescriptorSetLayoutCreateFlags flags = 0, const void* chain = nullptr);
+                VkDescriptorSetLayoutCreateFlags flags = 0, const void* chain = nullptr,
+                const std::vector<const VkSampler*>& immutable = {});
   Layout storage_layout(std::size_t buffers);
   VkDescriptorSet allocate_set(const Layout& of, const void* chain = nullptr);
   void write(VkDescriptorSet set, std::uint32_t binding, VkDescriptorType type,
@@ -83,6 +84,7 @@ class Driver : public testing::Test {
   /// What `open` enables besides its own.
   std::vector<const char*> instance_extensions;
   std::vector<const char*> device_extensions;
+  void* device_features = nullptr;  ///< A chain of structures, which the device fills in.
 
   VkInstance instance = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;

@@ -31,7 +31,6 @@ Color reals(double r, double g, double b, double a) { return {bits(r), bits(g), 
 std::vector<Format> many_formats() {
   std::vector<Format> formats{rgb9e5,
                               r11g11b10,
-                              packed(srgb, {8, 8, 8}),
                               packed(unorm, {5, 6, 5}),
                               packed(unorm, {1, 4, 7, 4}),
                               packed(sfloat, {16, 16, 16}),
@@ -101,6 +100,28 @@ TEST(TexelCode, DecodesAsTheHostDoes) {
         ASSERT_THAT(real(got), ::testing::NanSensitiveFloatNear(real(expected), 1e-6F));
       }
     }
+  }
+}
+
+TEST(TexelCode, SrgbStaysCloseToItsCurveAndKeepsEveryCode) {
+  const Format format = packed(srgb, {8});
+  std::vector<Row> rows;
+  for (std::uint32_t code = 0; code < 256; ++code) {
+    // The numbers that lie 0.45 of a code to either side.
+    const auto curve = [&](double off) {
+      const double x = (code + off) / 255;
+      return bits(x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4));
+    };
+    rows.push_back({code, curve(-0.45), curve(0.45)});
+  }
+  const auto found = run_code(rows, [&](const Terms& row, const Parameters&) {
+    const Terms color = decode(format, {row[0]});
+    return Terms{color[0], encode(format, color)[0], encode(format, {row[1].as_float()})[0],
+                 encode(format, {row[2].as_float()})[0]};
+  });
+  for (std::uint32_t code = 0; code < 256; ++code) {
+    EXPECT_NEAR(real(found[code][0]), real(decoded(format, {code})[0]), code % 255 == 0 ? 0 : 3e-5);
+    EXPECT_EQ(Row(found[code].begin() + 1, found[code].end()), Row(3, code));
   }
 }
 

@@ -12,32 +12,35 @@ namespace wavekiln::raster::testing {
 using Point = std::array<double, 3>;
 using Index = std::array<int, 3>;
 
-/// An image of one f32 channel, with random texels from 0 to 1.
+/// An image whose channels have random values from 0 to 1.
 class Picture {
  public:
-  Picture(ImageKind image_kind, Index sides, unsigned levels) : kind(image_kind), sides_(sides) {
+  Picture(ImageKind image_kind, Index sides, unsigned levels,
+          const Format& of = packed(Numeric::sfloat, {32}))
+      : kind(image_kind), format(of), sides_(sides), levels_(levels) {
     std::mt19937 random(7);
+    const auto any = [&] { return bits(static_cast<double>(random() % 1024) / 1024); };
     for (unsigned level = 0; level < levels; ++level) {
-      starts_.push_back(static_cast<std::uint32_t>(texels_.size()));
+      starts_.at(level) = static_cast<std::uint32_t>(memory_.size() / format.bytes);
       const Index size = size_at(static_cast<int>(level));
       for (int i = 0; i < size[0] * size[1] * size[2]; ++i) {
-        texels_.push_back(static_cast<float>(random() % 1024) / 1024);
+        memory_.resize(memory_.size() + format.bytes);
+        encode(format, {any(), any(), any(), any()}, &memory_[memory_.size() - format.bytes]);
       }
     }
+    memory_.resize(memory_.size() + spare_bytes, std::byte{0xFF});  // As floats, NaNs.
   }
 
   [[nodiscard]] View view() {
     const auto count = [](auto number) { return static_cast<std::uint32_t>(number); };
-    return {.state = {.format = packed(Numeric::sfloat, {32}),
-                      .mipmapped = starts_.size() > 1,
-                      .volume = kind.axes == 3},
+    return {.state = {.format = format, .mipmapped = levels_ > 1, .volume = kind.axes == 3},
             .width = count(sides_[0]),
             .height = count(sides_[1]),
             .depth = count(sides_[2]),
-            .levels = count(starts_.size()),
-            .texels = reinterpret_cast<std::byte*>(texels_.data()),
-            .bytes = texels_.size() * 4,
-            .level_starts = starts_.data()};
+            .levels = levels_,
+            .texels = memory_.data(),
+            .bytes = memory_.size(),
+            .level_starts = &starts_};
   }
 
   [[nodiscard]] Index size_at(int level) const {
@@ -45,17 +48,20 @@ class Picture {
     return {halved(sides_[0]), halved(sides_[1]), kind.axes == 3 ? halved(sides_[2]) : sides_[2]};
   }
 
-  [[nodiscard]] double at(int level, Index i) const {
+  [[nodiscard]] double at(int level, Index i, std::size_t channel = 0) const {
     const Index size = size_at(level);
-    return texels_.at(starts_.at(level) + (i[2] * size[1] + i[1]) * size[0] + i[0]);
+    const std::size_t texel = starts_.at(level) + (i[2] * size[1] + i[1]) * size[0] + i[0];
+    return real(decode(format, &memory_.at(texel * format.bytes)).at(channel));
   }
 
   const ImageKind kind;
+  const Format format;
 
  private:
   Index sides_;
-  std::vector<float> texels_;
-  std::vector<std::uint32_t> starts_;
+  unsigned levels_;
+  std::vector<std::byte> memory_;
+  LevelStarts starts_{};
 };
 
 /// The table of face selection: s and t from 0 to 1, and the face.
@@ -76,6 +82,7 @@ struct Reference {
   Sampler sampler;
   Index offset{};
   std::optional<double> depth;  ///< Compared with less_equal.
+  std::size_t channel = 0;
 
   /// A texel beyond an edge lies where the ray through a point just past that edge meets the cube.
   [[nodiscard]] double cube_texel(int level, int i, int j, int face, int cube) const {
@@ -93,15 +100,17 @@ struct Reference {
     const std::array<Point, 6> rays{
         {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}}};
     const Point hit = face_of(rays.at(face));
-    return compared(
-        picture.at(level, {static_cast<int>(hit[0] * side), static_cast<int>(hit[1] * side),
-                           static_cast<int>(hit[2]) + 6 * cube}));
+    return compared(picture.at(level,
+                               {static_cast<int>(hit[0] * side), static_cast<int>(hit[1] * side),
+                                static_cast<int>(hit[2]) + 6 * cube},
+                               channel));
   }
 
   [[nodiscard]] double compared(double texel) const { return depth ? *depth <= texel : texel; }
 
   [[nodiscard]] double texel(int level, Index index) const {
-    if (picture.kind.cube) return cube_texel(level, index[0], index[1], index[2] % 6, index[2] / 6);
+    if (picture.kind.cube && sampler.state.seamless)
+      return cube_texel(level, index[0], index[1], index[2] % 6, index[2] / 6);
     const auto mod = [](int a, int b) { return (a % b + b) % b; };
     const auto mirror = [](int a) { return a >= 0 ? a : -(1 + a); };
     for (unsigned axis = 0; axis < picture.kind.axes; ++axis) {
@@ -113,10 +122,10 @@ struct Reference {
         case Wrap::edge: i = std::clamp(i, 0, size - 1); break;
         case Wrap::mirror_once: i = std::min(mirror(i), size - 1); break;
         case Wrap::border:
-          if (i < 0 || i >= size) return compared(real(sampler.state.border[0]));
+          if (i < 0 || i >= size) return compared(real(sampler.state.border.at(channel)));
       }
     }
-    return compared(picture.at(level, index));
+    return compared(picture.at(level, index, channel));
   }
 
   /// The first texel that a filter reads, and the weights of the next ones.
@@ -140,9 +149,25 @@ struct Reference {
     return {first, weights};
   }
 
+  /// Weights and values.
+  using Parts = std::vector<std::pair<double, double>>;
+
+  [[nodiscard]] double reduced(const Parts& parts) const {
+    double sum = 0;
+    double lowest = HUGE_VAL;
+    double highest = -HUGE_VAL;
+    for (const auto& [weight, value] : parts) {
+      if (weight == 0) continue;
+      sum += weight * value;
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
+    }
+    return std::array{sum, lowest, highest}.at(static_cast<std::size_t>(sampler.state.reduction));
+  }
+
   [[nodiscard]] double in_level(int level, Point place, double layer, Filtering filter) const {
     const auto [first, weights] = locate(level, place, layer, filter);
-    double sum = 0;
+    Parts parts;
     for (int tap = 0; tap < 8; ++tap) {
       Index index = first;
       double weight = 1;
@@ -150,9 +175,9 @@ struct Reference {
         index[axis] += tap >> axis & 1;
         weight *= (tap >> axis & 1) != 0 ? weights[axis] : 1 - weights[axis];
       }
-      if (weight != 0) sum += weight * texel(level, index);
+      if (weight != 0) parts.emplace_back(weight, texel(level, index));
     }
-    return sum;
+    return reduced(parts);
   }
 
   [[nodiscard]] double sample(Point place, double layer, double lod, int levels) const {
@@ -163,8 +188,8 @@ struct Reference {
       return in_level(static_cast<int>(std::ceil(d + 0.5)) - 1, place, layer, filter);
     }
     const int high = static_cast<int>(d);
-    return (1 - (d - high)) * in_level(high, place, layer, filter) +
-           (d - high) * in_level(std::min(high + 1, levels - 1), place, layer, filter);
+    return reduced({{1 - (d - high), in_level(high, place, layer, filter)},
+                    {d - high, in_level(std::min(high + 1, levels - 1), place, layer, filter)}});
   }
 };
 

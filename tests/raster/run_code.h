@@ -34,9 +34,11 @@ inline Format packed(Numeric numeric, std::initializer_list<int> widths) {
 /// Gives what `code` makes of each row, whose words it gets as u32.
 inline std::vector<Row> run_code(const std::vector<Row>& rows,
                                  const std::function<Terms(const Terms&, const Parameters&)>& code,
-                                 const View& view = {}, const Sampler& sampler = {}) {
+                                 const View& view = {}, const Sampler& sampler = {},
+                                 std::uint32_t subgroup_size = 0) {
   ir::Module module;
   module.name = "test";
+  module.subgroup_size = subgroup_size;
   ir::Builder builder(module, module.body);
   const ir::TypeId words =
       module.types.pointer(ir::Space::global, module.types.array(ir::u32_type, 0));

@@ -54,13 +54,14 @@ using Operation = std::function<Terms(const ViewCode&, const SamplerCode&, Looku
 std::vector<Row> run(Picture& picture, const Reference& reference, const std::vector<Row>& rows,
                      const Operation& operation) {
   const View view = picture.view();
+  // Some kinds run with subgroups and some without, for the code differs.
   return run_code(
       rows,
       [&](const Terms& row, const Parameters& parameters) {
         return operation({row[0].builder(), view.state, picture.kind, parameters},
                          {reference.sampler.state, parameters}, lookup_of(row, reference));
       },
-      view, reference.sampler);
+      view, reference.sampler, picture.kind.arrayed ? 0 : 4);
 }
 
 void expect_samples(Picture& picture, Reference reference) {
@@ -68,12 +69,17 @@ void expect_samples(Picture& picture, Reference reference) {
   const std::vector<Row> found = run(picture, reference, rows, sample);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (reference.depth) reference.depth = real(rows[i][5]);
-    ASSERT_NEAR(real(found[i][0]),
-                reference.sample(point_of(rows[i]), real(rows[i][3]), real(rows[i][4]),
-                                 static_cast<int>(picture.view().levels)),
-                2e-5)
-        << "row " << i << " in " << picture.kind.axes << " axes, cube " << picture.kind.cube;
-    ASSERT_EQ(Row(found[i].begin() + 1, found[i].end()), (Row{0, 0, bits(1)}));
+    for (std::size_t& k = reference.channel = 0; k < 4; ++k) {
+      if (picture.format.channels[k].bits == 0) {
+        ASSERT_EQ(found[i][k], bits(k == 3 ? 1 : 0));
+        continue;
+      }
+      ASSERT_NEAR(real(found[i][k]),
+                  reference.sample(point_of(rows[i]), real(rows[i][3]), real(rows[i][4]),
+                                   static_cast<int>(picture.view().levels)),
+                  picture.format.channels[k].numeric == Numeric::srgb ? 5e-5 : 2e-5)
+          << "row " << i << " in " << picture.kind.axes << " axes, cube " << picture.kind.cube;
+    }
   }
 }
 
@@ -84,7 +90,7 @@ Sampler sampler_of(unsigned filters, std::size_t wrap) {
            .between_levels = filter(2),
            .wrap = {wraps[wrap], wraps[(wrap + 1) % 5], wraps[(wrap + 3) % 5]},
            .comparison = Comparison::less_equal,
-           .border = {bits(0.75), bits(9), bits(9), bits(9)}}};
+           .border = {bits(0.75), bits(0.5), bits(0), bits(1)}}};
 }
 
 TEST(Sample, FollowsTheSpecificationForEachKindFilterAndWrap) {
@@ -96,6 +102,96 @@ TEST(Sample, FollowsTheSpecificationForEachKindFilterAndWrap) {
           expect_samples(picture, {picture, sampler_of(filters, wrap)});
         }
       }
+    }
+  }
+}
+
+TEST(Sample, FiltersEachChannelOfTexelsOfEverySize) {
+  using enum Numeric;
+  for (const Format& format : {packed(unorm, {8}), packed(unorm, {8, 8}), packed(unorm, {5, 6, 5}),
+                               packed(srgb, {8, 8, 8}), packed(unorm, {8, 8, 8, 8}),
+                               packed(unorm, {10, 10, 10, 2}), packed(sfloat, {16, 16, 16, 16}),
+                               packed(snorm, {16, 16}), packed(sfloat, {32, 32, 32, 32})}) {
+    Picture picture({2}, {11, 6, 1}, levels, format);
+    for (std::size_t wrap = 0; wrap < wraps.size(); ++wrap) {
+      expect_samples(picture, {picture, sampler_of(7, wrap)});
+    }
+  }
+}
+
+TEST(Sample, TheHighestCodeFiltersToExactlyOne) {
+  for (const Numeric numeric : {Numeric::unorm, Numeric::srgb}) {
+    Picture picture({2}, {11, 6, 1}, levels, packed(numeric, {8, 8, 8, 8}));
+    std::fill_n(picture.view().texels, picture.view().bytes, std::byte{0xFF});
+    for (const Row& texel : run(picture, {picture, sampler_of(7, 0)}, places(), sample)) {
+      ASSERT_EQ(texel, Row(4, bits(1)));
+    }
+  }
+}
+
+TEST(Sample, ReducesToTheLeastOrGreatestTexelThatHasWeight) {
+  for (Picture& picture : pictures(levels)) {
+    for (const Reduction reduction : {Reduction::min, Reduction::max}) {
+      Sampler sampler = sampler_of(6, 2);
+      sampler.state.reduction = reduction;
+      expect_samples(picture, {picture, sampler});
+    }
+  }
+}
+
+TEST(Sample, ACubeWithSeamsWrapsEachFaceOnItsOwn) {
+  Picture picture({2, true, true}, {9, 9, 12}, levels);
+  for (std::size_t wrap = 0; wrap < wraps.size(); ++wrap) {
+    Sampler sampler = sampler_of(7, wrap);
+    sampler.state.seamless = false;
+    expect_samples(picture, {picture, sampler});
+  }
+}
+
+/// `operation` where the coordinates change by these steps.
+Operation with_gradients(const std::array<Point, 2>& steps, const Operation& operation) {
+  return [=](const ViewCode& view, const SamplerCode& sampler, Lookup lookup) {
+    lookup.lod.reset();
+    for (std::size_t i = 0; i < 2; ++i) {
+      for (const double step : steps[i])
+        lookup.gradients[i].push_back(lookup.coordinates[0].like(step));
+    }
+    return operation(view, sampler, lookup);
+  };
+}
+
+TEST(Sample, AnAnisotropicFilterAveragesProbesAlongTheLongerGradient) {
+  Picture picture({2}, {32, 32, 1}, levels);
+  const std::vector<Row> rows = places();
+  // The footprint is 2 texels by 16.
+  const Operation slanted = with_gradients({{{2.0 / 32, 0}, {-0.3, 0.4}}}, sample);
+  for (const int most : {4, 16}) {
+    Reference reference{picture, sampler_of(7, 0)};
+    reference.sampler.state.anisotropic = true;
+    reference.sampler.max_anisotropy = static_cast<float>(most);
+    const int count = std::min(most, 8);
+    const std::vector<Row> found = run(picture, reference, rows, slanted);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      double mean = 0;
+      for (int probe = 0; probe < count; ++probe) {
+        const double along = (probe + 0.5) / count - 0.5;
+        const Point place{real(rows[i][0]) - 0.3 * along, real(rows[i][1]) + 0.4 * along};
+        mean += reference.sample(place, 0, std::log2(16.0 / count), levels) / count;
+      }
+      ASSERT_NEAR(real(found[i][0]), mean, 1e-4);
+    }
+  }
+}
+
+TEST(QueryLod, GivesTheLevelThatIsReadAndTheUnboundedLevelOfDetail) {
+  Picture picture({2}, {32, 32, 1}, levels);
+  for (const double lod : {-3.0, 0.3, 1.7, 2.0, 6.2}) {
+    const Operation query = with_gradients({{{0, std::exp2(lod - 0.25) / 32}, {}}}, query_lod);
+    for (const unsigned filters : {0, 7}) {
+      const Reference reference{picture, {sampler_of(filters, 0).state, 0.25F}};
+      const Row found = run(picture, reference, {Row(6)}, query)[0];
+      EXPECT_NEAR(real(found[0]), std::clamp(filters == 0 ? std::round(lod) : lod, 0.0, 3.0), 1e-4);
+      EXPECT_NEAR(real(found[1]), lod, 1e-4);
     }
   }
 }
@@ -147,15 +243,11 @@ TEST(Sample, TheLongerGradientGivesTheLevel) {
   for (Picture& picture : pictures(levels)) {
     const Reference reference{picture, sampler_of(7, 0)};
     const std::vector<Row> rows = places();
-    const auto found = run(picture, reference, rows, [&](auto& view, auto& sampler, Lookup lookup) {
-      const Term x = lookup.coordinates[0];
-      lookup.lod.reset();
-      lookup.min_lod = x.like(0.5);
-      for (std::size_t i = 0; i < 2; ++i) {
-        for (const double step : steps[i]) lookup.gradients[i].push_back(x.like(step));
-      }
-      return sample(view, sampler, lookup);
-    });
+    const auto found = run(picture, reference, rows,
+                           with_gradients(steps, [](auto& view, auto& sampler, Lookup lookup) {
+                             lookup.min_lod = lookup.coordinates[0].like(0.5);
+                             return sample(view, sampler, lookup);
+                           }));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Point here = point_of(rows[i]);
       double longest = 0;

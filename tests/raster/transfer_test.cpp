@@ -2,6 +2,7 @@
 #include "raster/transfer.h"
 
 #include <numeric>
+#include <random>
 
 #include "raster/run_code.h"
 #include "throws.h"
@@ -50,6 +51,54 @@ TEST(Transfer, ABlitScalesMirrorsAndConverts) {
   EXPECT_THAT(blitted({{{0, 0, 0}, {4, 1, 1}}}, Filtering::linear), ElementsAre(0, 0.25, 0.75, 1));
   EXPECT_THAT(blitted({{{4, 0, 0}, {0, 1, 1}}}, Filtering::nearest), ElementsAre(1, 1, 0, 0));
   EXPECT_THAT(blitted({{{2, 0, 0}, {3, 1, 1}}}, Filtering::linear), ElementsAre(1, 1, 0.5, 0));
+}
+
+TEST(Transfer, BlitsOfBytesAgreeWithThoseOfFloats) {
+  const Format floats = packed(Numeric::sfloat, {32, 32, 32, 32});
+  const Format rgba = packed(Numeric::unorm, {8, 8, 8, 8});
+  Format bgra = rgba;
+  std::swap(bgra.channels[0], bgra.channels[2]);
+  Format srgb = packed(Numeric::srgb, {8, 8, 8, 8});
+  srgb.channels[3] = rgba.channels[3];
+  const Format two = packed(Numeric::unorm, {8, 8});
+  std::vector<std::uint32_t> source(std::size_t{12} * 10);
+  std::ranges::generate(source, std::mt19937(5));
+  for (const auto& [from, to] : {std::pair(rgba, rgba),
+                                 {rgba, bgra},
+                                 {srgb, srgb},
+                                 {bgra, srgb},
+                                 {srgb, rgba},
+                                 {two, two},
+                                 {byte_format, byte_format}}) {
+    for (const Corner& size : {Corner{6, 5, 1}, Corner{12, 10, 1}, Corner{17, 7, 1}}) {
+      const Sides sides{static_cast<std::uint32_t>(size[0]), static_cast<std::uint32_t>(size[1]),
+                        1};
+      std::vector<std::uint32_t> found(std::size_t{sides[0]} * sides[1]);
+      std::vector<Color> exact(found.size());
+      const Surface target = surface_of(found, to, sides);
+      for (const Surface& each : {target, surface_of(exact, floats, sides)}) {
+        blit(surface_of(source, from, {12, 10, 1}), {{{}, {12, 10, 1}}}, each, {{{}, size}},
+             Filtering::linear);
+      }
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        std::array<std::byte, 4> expected{};
+        encode(to, exact[i], expected.data());
+        for (std::size_t k = 0; k < to.bytes; ++k) {
+          ASSERT_NEAR(std::to_integer<int>(target.at(i % sides[0], i / sides[0], 0)[k]),
+                      std::to_integer<int>(expected[k]),
+                      size[0] == 12 && from != srgb && to != srgb ? 0 : 1);
+        }
+      }
+    }
+  }
+}
+
+TEST(Transfer, HalvingBytesRoundsOnce) {
+  std::vector<std::uint8_t> from{1, 0, 255, 255, 0, 0, 254, 255};
+  std::vector<std::uint8_t> to(2);
+  blit(surface_of(from, byte_format, {4, 2, 1}), {{{0, 0, 0}, {4, 2, 1}}},
+       surface_of(to, byte_format, {2, 1, 1}), {{{0, 0, 0}, {2, 1, 1}}}, Filtering::linear);
+  EXPECT_THAT(to, ::testing::ElementsAre(0, 255));
 }
 
 TEST(Transfer, HalvingAVolumeAveragesEightTexels) {

@@ -5,6 +5,7 @@
 #include "driver/command_buffer.h"
 #include "driver/image/image.h"
 #include "driver/memory.h"
+#include "support/math.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -22,19 +23,42 @@ VkImageSubresourceLayers with_aspect(VkImageSubresourceLayers part, VkImageAspec
   return part;
 }
 
-Surface box_in(const Image& image, const VkImageSubresourceLayers& part, VkOffset3D offset,
-               VkExtent3D extent) {
-  const Surface whole = image.surface(part);
-  return whole.part(
-      {offset.x, offset.y, offset.z},
-      {extent.width, extent.height, image.layout.volume ? extent.depth : whole.sides[2]});
+/// A region of one level. Its offset is in texels, and the rest in the elements of its plane.
+struct Box {
+  Box(VkImage handle, const VkImageSubresourceLayers& layers, VkOffset3D offset,
+      const raster::Sides& size)
+      : image(from(handle)), part(layers), corner{offset.x, offset.y, offset.z} {
+    const Surface whole = image.surface(part);
+    const auto [across, down] = image.layout.planes.block;
+    elements = whole.part({offset.x / static_cast<std::int32_t>(across),
+                           offset.y / static_cast<std::int32_t>(down), offset.z},
+                          {size[0], size[1], image.layout.volume ? size[2] : whole.sides[2]});
+  }
+
+  const Image& image;
+  VkImageSubresourceLayers part;
+  raster::Corner corner;
+  Surface elements;
+};
+
+raster::Sides in_elements(VkImage image, VkExtent3D extent) {
+  const auto [across, down] = from(image).layout.planes.block;
+  return {ceil_div(extent.width, across), ceil_div(extent.height, down), extent.depth};
 }
 
-/// The buffer's side of a copy to or from `box`.
-Surface box_in(const Buffer& buffer, const VkBufferImageCopy2& region, const Surface& box) {
+Box box_in(VkImage image, const VkBufferImageCopy2& region) {
+  return {image, region.imageSubresource, region.imageOffset,
+          in_elements(image, region.imageExtent)};
+}
+
+/// The buffer's side of a copy to or from `other`.
+Surface box_in(const Buffer& buffer, const VkBufferImageCopy2& region, const Box& other) {
+  const Surface& box = other.elements;
   const auto [width, height, depth] = box.sides;
-  const std::size_t row = std::size_t{std::max(region.bufferRowLength, width)} * box.format.bytes;
-  const std::size_t rows = std::max(region.bufferImageHeight, height);
+  const auto [across, down] = other.image.layout.planes.block;
+  const std::size_t row =
+      std::size_t{std::max(ceil_div(region.bufferRowLength, across), width)} * box.format.bytes;
+  const std::size_t rows = std::max(ceil_div(region.bufferImageHeight, down), height);
   // As a double this cannot wrap, and is exact for any size that a buffer may have.
   const double needed =
       ((depth - 1.0) * static_cast<double>(rows) + height - 1) * static_cast<double>(row) +
@@ -59,11 +83,29 @@ void record_copy(VkCommandBuffer commands, const Surface& source, const Surface&
   record(commands, "copy texels", target.sides, [=] { raster::copy(source, target); });
 }
 
+void record_copy(VkCommandBuffer commands, const Surface& source, const Box& target) {
+  const Surface blocks = target.elements;
+  record_copy(commands, source, blocks);
+  const Planes& planes = target.image.layout.planes;
+  if (!planes.is_compressed()) return;
+  const Surface whole = target.image.surface(with_aspect(target.part, decoded_aspect));
+  raster::Corner corner = target.corner;
+  raster::Sides sides = blocks.sides;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    corner[axis] -= corner[axis] % static_cast<std::int32_t>(raster::block_side);
+    sides[axis] = std::min(sides[axis] * raster::block_side, whole.sides[axis] - corner[axis]);
+  }
+  record(commands, "decode blocks", sides, [&planes, blocks, texels = whole.part(corner, sides)] {
+    decompress(planes.compression, blocks.format.channels[0].numeric, blocks, texels);
+  });
+}
+
 void record_blit(VkCommandBuffer commands, const VkBlitImageInfo2& info, const VkImageBlit2& region,
                  VkImageAspectFlags aspect) {
   const auto box = [&](const Image& image, const VkImageSubresourceLayers& part,
                        std::span<const VkOffset3D, 2> offsets) {
-    const Surface whole = image.surface(with_aspect(part, aspect));
+    const Surface whole = image.surface(
+        with_aspect(part, image.layout.planes.is_compressed() ? decoded_aspect : aspect));
     std::array<raster::Corner, 2> corners{
         {{offsets[0].x, offsets[0].y, offsets[0].z}, {offsets[1].x, offsets[1].y, offsets[1].z}}};
     if (!image.layout.volume) corners[1][2] = static_cast<std::int32_t>(whole.sides[2]);
@@ -100,8 +142,7 @@ std::vector<VkBufferImageCopy2> newer(std::span<const VkBufferImageCopy> regions
 void api::cmd_copy_buffer_to_image2(VkCommandBuffer commands,
                                     const VkCopyBufferToImageInfo2* info) {
   for (const VkBufferImageCopy2& region : std::span(info->pRegions, info->regionCount)) {
-    const Surface box = box_in(from(info->dstImage), region.imageSubresource, region.imageOffset,
-                               region.imageExtent);
+    const Box box = box_in(info->dstImage, region);
     record_copy(commands, box_in(from(info->srcBuffer), region, box), box);
   }
 }
@@ -109,20 +150,23 @@ void api::cmd_copy_buffer_to_image2(VkCommandBuffer commands,
 void api::cmd_copy_image_to_buffer2(VkCommandBuffer commands,
                                     const VkCopyImageToBufferInfo2* info) {
   for (const VkBufferImageCopy2& region : std::span(info->pRegions, info->regionCount)) {
-    const Surface box = box_in(from(info->srcImage), region.imageSubresource, region.imageOffset,
-                               region.imageExtent);
-    record_copy(commands, box, box_in(from(info->dstBuffer), region, box));
+    const Box box = box_in(info->srcImage, region);
+    record_copy(commands, box.elements, box_in(from(info->dstBuffer), region, box));
   }
 }
 
 void api::cmd_copy_image2(VkCommandBuffer commands, const VkCopyImageInfo2* info) {
   for (const VkImageCopy2& region : std::span(info->pRegions, info->regionCount)) {
-    for_each_aspect(region.srcSubresource.aspectMask, [&](VkImageAspectFlags aspect) {
-      record_copy(commands,
-                  box_in(from(info->srcImage), with_aspect(region.srcSubresource, aspect),
-                         region.srcOffset, region.extent),
-                  box_in(from(info->dstImage), with_aspect(region.dstSubresource, aspect),
-                         region.dstOffset, region.extent));
+    const raster::Sides size = in_elements(info->srcImage, region.extent);
+    const VkImageAspectFlags aspects = region.srcSubresource.aspectMask;
+    for_each_aspect(aspects, [&](VkImageAspectFlags aspect) {
+      // A single aspect may go to another, such as a plane to a colour.
+      const VkImageAspectFlags into = aspect == aspects ? region.dstSubresource.aspectMask : aspect;
+      const Box source(info->srcImage, with_aspect(region.srcSubresource, aspect), region.srcOffset,
+                       size);
+      record_copy(
+          commands, source.elements,
+          Box(info->dstImage, with_aspect(region.dstSubresource, into), region.dstOffset, size));
     });
   }
 }

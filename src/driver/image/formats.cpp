@@ -1,13 +1,11 @@
-// The table of formats, made from vk.xml's components, and what each format can be used for.
+// The table of formats. Plain ones are made from vk.xml's components, and the others from the order
+// of Vulkan's enumeration.
 #include "driver/image/formats.h"
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <utility>
 
-#include "driver/call.h"
-#include "driver/object.h"
 #include "support/error.h"
 
 namespace wavekiln::driver {
@@ -73,198 +71,118 @@ Planes describe(Row row) {
   return planes;
 }
 
-const Planes* find_planes(VkFormat format) {
-  static const std::map<VkFormat, Planes> table = [] {
-    std::map<VkFormat, Planes> all;
-    for (const Row& row : rows) {
-      if (is_offered(row)) all.emplace(row.format, describe(row));
+using Table = std::map<VkFormat, Planes>;
+
+void add_compressed(Table& table) {
+  using raster::Compression;
+  int number = VK_FORMAT_BC1_RGB_UNORM_BLOCK;
+  for (const Compression compression :
+       {Compression::bc1_opaque, Compression::bc1, Compression::bc2, Compression::bc3,
+        Compression::bc4, Compression::bc5, Compression::bc6h, Compression::bc7}) {
+    std::array numerics{Numeric::unorm, Numeric::srgb};
+    if (compression == Compression::bc4 || compression == Compression::bc5)
+      numerics[1] = Numeric::snorm;
+    if (compression == Compression::bc6h) numerics = {Numeric::ufloat, Numeric::sfloat};
+    for (const Numeric numeric : numerics) {
+      // A block has no channels, and the first says only what its numbers are.
+      table[static_cast<VkFormat>(number++)] = {
+          .main = {static_cast<std::uint8_t>(block_bytes(compression)), {{{.numeric = numeric}}}},
+          .block = {raster::block_side, raster::block_side},
+          .compression = compression,
+          .sampled = decoded_format(compression, numeric)};
     }
-    return all;
-  }();
-  const auto found = table.find(format);
-  return found == table.end() ? nullptr : &found->second;
+  }
 }
 
-struct Features {
-  VkFormatFeatureFlags2 image = 0;  ///< Both tilings are the same.
-  VkFormatFeatureFlags2 buffer = 0;
-};
-
-Features features_of(VkFormat format) {
-  const Planes* const planes = find_planes(format);
-  if (planes == nullptr) return {};
-  const raster::Format& main = planes->main;
-  Features found{VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT |
-                 VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT |
-                 VK_FORMAT_FEATURE_2_BLIT_DST_BIT};
-  if (!planes->is_color()) {
-    found.image |= VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
+/// A word of one or two bytes for each letter. R, G and B are unorm in the top `bits` of theirs.
+raster::Format words_of(std::string_view letters, std::size_t bits) {
+  const std::size_t word = std::bit_ceil(bits);
+  raster::Format format{static_cast<std::uint8_t>(letters.size() * word / 8)};
+  for (std::size_t i = 0; i < 3; ++i) {
+    const std::size_t at = letters.find("RGB"[i]);
+    if (at == std::string_view::npos) continue;
+    format.channels[i] = {static_cast<std::uint8_t>((at + 1) * word - bits),
+                          static_cast<std::uint8_t>(bits)};
   }
-  if (main.bytes == 0) return found;
-  if (main.scalar() == DType::f32) {
-    found.image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
-  }
-  if (planes->has_depth) {
-    return {found.image | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT};
-  }
-  found.buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
-  const Numeric numeric = main.channels[0].numeric;
-  if (numeric != Numeric::srgb && numeric != Numeric::shared_exponent) {
-    found.buffer |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
-  }
-  if (std::has_single_bit(main.bytes) && numeric != Numeric::uscaled &&
-      numeric != Numeric::sscaled && numeric != Numeric::shared_exponent) {
-    found.image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
-    if (main.scalar() == DType::f32) found.image |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
-  }
-  constexpr VkFormatFeatureFlags2 without_format =
-      VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT |
-      VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
-  found.image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format;
-  found.buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format;
-  if (main.bytes == 4 && main.channels[0].bits == 32) {
-    found.image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
-    found.buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
-  }
-  return found;
+  return format;
 }
 
-VkFormatProperties narrowed(const Features& features) {
-  constexpr VkFormatFeatureFlags2 old_bits = 0x7FFFFFFF;
-  const auto image = static_cast<VkFormatFeatureFlags>(features.image & old_bits);
-  return {image, image, static_cast<VkFormatFeatureFlags>(features.buffer & old_bits)};
+/// Seven formats follow each other from `first` on. The eighth came later.
+void add_ycbcr(Table& table, std::size_t bits, int first, VkFormat two_planes_444) {
+  const auto packed = [&](std::string_view luma, std::string_view chroma) {
+    return Planes{.main = words_of(chroma, bits),
+                  .block = {2, 1},
+                  .sampled = words_of(luma, bits),
+                  .ycbcr = raster::Ycbcr{{words_of(chroma, bits)}, {true, false}}};
+  };
+  const auto planar = [&](int planes, std::array<bool, 2> halved) {
+    const std::array chroma{words_of(planes == 2 ? "BR" : "B", bits),
+                            words_of(planes == 2 ? "" : "R", bits)};
+    return Planes{.main = words_of("G", bits),
+                  .sampled = words_of("G", bits),
+                  .ycbcr = raster::Ycbcr{chroma, halved}};
+  };
+  for (const Planes& planes : {packed("G-", "-B-R"), packed("-G", "B-R-"), planar(3, {true, true}),
+                               planar(2, {true, true}), planar(3, {true, false}),
+                               planar(2, {true, false}), planar(3, {})}) {
+    table[static_cast<VkFormat>(first++)] = planes;
+  }
+  table[two_planes_444] = planar(2, {});
 }
 
-constexpr VkFormatFeatureFlags2 attachment_features =
-    VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
-
-VkImageUsageFlags uses_of(VkFormatFeatureFlags2 features) {
-  constexpr std::pair<VkFormatFeatureFlags2, VkImageUsageFlags> granted[]{
-      {VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT, VK_IMAGE_USAGE_TRANSFER_SRC_BIT},
-      {VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT, VK_IMAGE_USAGE_TRANSFER_DST_BIT},
-      {VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT, VK_IMAGE_USAGE_SAMPLED_BIT},
-      {VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT, VK_IMAGE_USAGE_STORAGE_BIT},
-      {VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT},
-      {VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT,
-       VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT},
-      {attachment_features,
-       VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT}};
-  VkImageUsageFlags uses = 0;
-  for (const auto& [feature, use] : granted) uses |= (features & feature) != 0 ? use : 0;
-  return uses;
-}
-
-/// With extended usage, an image may have the uses of any format that a view of it may have.
-VkFormatFeatureFlags2 features_of_views(const VkPhysicalDeviceImageFormatInfo2& info) {
-  VkFormatFeatureFlags2 features = features_of(info.format).image;
-  if ((info.flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) == 0) return features;
-  const Planes& planes = planes_of(info.format);
+Table make_table() {
+  Table table;
   for (const Row& row : rows) {
-    const Planes* const other = find_planes(row.format);
-    if (other != nullptr && other->is_color() && planes.is_color() &&
-        other->main.bytes == planes.main.bytes) {
-      features |= features_of(row.format).image;
-    }
+    if (is_offered(row)) table[row.format] = describe(row);
   }
-  return features;
-}
-
-bool allows(const VkPhysicalDeviceImageFormatInfo2& info) {
-  constexpr VkImageCreateFlags known_flags =
-      VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT |
-      VK_IMAGE_CREATE_ALIAS_BIT | VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT |
-      VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
-  if (find_planes(info.format) == nullptr) return false;
-  VkImageUsageFlags wanted = info.usage;
-  if (const auto* const stencil = find_in<VkImageStencilUsageCreateInfo>(
-          info.pNext, VK_STRUCTURE_TYPE_IMAGE_STENCIL_USAGE_CREATE_INFO)) {
-    wanted |= stencil->stencilUsage;
-  }
-  const auto* const external = find_in<VkPhysicalDeviceExternalImageFormatInfo>(
-      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO);
-  return (wanted & ~uses_of(features_of_views(info))) == 0 && (info.flags & ~known_flags) == 0 &&
-         info.tiling <= VK_IMAGE_TILING_LINEAR &&
-         (external == nullptr || external->handleType == 0);
+  add_compressed(table);
+  add_ycbcr(table, 8, VK_FORMAT_G8B8G8R8_422_UNORM, VK_FORMAT_G8_B8R8_2PLANE_444_UNORM);
+  add_ycbcr(table, 10, VK_FORMAT_G10X6B10X6G10X6R10X6_422_UNORM_4PACK16,
+            VK_FORMAT_G10X6_B10X6R10X6_2PLANE_444_UNORM_3PACK16);
+  add_ycbcr(table, 12, VK_FORMAT_G12X4B12X4G12X4R12X4_422_UNORM_4PACK16,
+            VK_FORMAT_G12X4_B12X4R12X4_2PLANE_444_UNORM_3PACK16);
+  add_ycbcr(table, 16, VK_FORMAT_G16B16G16R16_422_UNORM, VK_FORMAT_G16_B16R16_2PLANE_444_UNORM);
+  // For views of their planes.
+  table[VK_FORMAT_R10X6_UNORM_PACK16] = {words_of("R", 10)};
+  table[VK_FORMAT_R10X6G10X6_UNORM_2PACK16] = {words_of("RG", 10)};
+  table[VK_FORMAT_R12X4_UNORM_PACK16] = {words_of("R", 12)};
+  table[VK_FORMAT_R12X4G12X4_UNORM_2PACK16] = {words_of("RG", 12)};
+  return table;
 }
 
 }  // namespace
 
+const raster::Format& Planes::of(VkImageAspectFlags aspects) const {
+  static constexpr raster::Format none;
+  switch (aspects) {
+    case VK_IMAGE_ASPECT_STENCIL_BIT: return stencil;
+    case decoded_aspect: return is_compressed() ? sampled : none;
+    case VK_IMAGE_ASPECT_PLANE_1_BIT:
+    case VK_IMAGE_ASPECT_PLANE_2_BIT:
+      return ycbcr && is_multi_planar()
+                 ? ycbcr->chroma[aspects == VK_IMAGE_ASPECT_PLANE_1_BIT ? 0 : 1]
+                 : none;
+    default: return main;
+  }
+}
+
+std::array<std::uint32_t, 2> Planes::element_of(VkImageAspectFlags aspects) const {
+  if (aspects == decoded_aspect) return {1, 1};
+  if (!ycbcr || aspects < VK_IMAGE_ASPECT_PLANE_1_BIT) return block;
+  return {ycbcr->halved[0] ? 2U : 1U, ycbcr->halved[1] ? 2U : 1U};
+}
+
+const Table& all_formats() {
+  static const Table table = make_table();
+  return table;
+}
+
 const Planes& planes_of(VkFormat format) {
-  const Planes* const planes = find_planes(format);
-  if (planes == nullptr) {
+  const auto found = all_formats().find(format);
+  if (found == all_formats().end()) {
     fail(ErrorCode::unsupported, "VkFormat {} is not supported", static_cast<int>(format));
   }
-  return *planes;
-}
-
-void api::get_physical_device_format_properties2(VkPhysicalDevice, VkFormat format,
-                                                 VkFormatProperties2* properties) {
-  const Features features = features_of(format);
-  properties->formatProperties = narrowed(features);
-  if (auto* const wide =
-          find_in<VkFormatProperties3>(properties->pNext, VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3)) {
-    wide->linearTilingFeatures = wide->optimalTilingFeatures = features.image;
-    wide->bufferFeatures = features.buffer;
-  }
-}
-
-void api::get_physical_device_format_properties(VkPhysicalDevice, VkFormat format,
-                                                VkFormatProperties* properties) {
-  *properties = narrowed(features_of(format));
-}
-
-VkResult api::get_physical_device_image_format_properties2(
-    VkPhysicalDevice, const VkPhysicalDeviceImageFormatInfo2* info,
-    VkImageFormatProperties2* properties) {
-  VkImageFormatProperties& limits = properties->imageFormatProperties;
-  limits = {};
-  if (!allows(*info)) return VK_ERROR_FORMAT_NOT_SUPPORTED;
-  const bool volume = info->type == VK_IMAGE_TYPE_3D;
-  const std::uint32_t side = volume ? longest_volume_side : longest_image_side;
-  limits = {.maxExtent = {side, info->type == VK_IMAGE_TYPE_1D ? 1 : side, volume ? side : 1},
-            .maxMipLevels = static_cast<std::uint32_t>(std::bit_width(side)),
-            .maxArrayLayers = volume ? 1 : most_image_layers,
-            .sampleCounts = VK_SAMPLE_COUNT_1_BIT,
-            .maxResourceSize = raster::largest_image_bytes};
-  if (info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL &&
-      (info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) == 0 &&
-      (features_of(info->format).image & attachment_features) != 0) {
-    limits.sampleCounts = image_sample_counts;
-  }
-  if (auto* const external = find_in<VkExternalImageFormatProperties>(
-          properties->pNext, VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES)) {
-    external->externalMemoryProperties = {};
-  }
-  return VK_SUCCESS;
-}
-
-VkResult api::get_physical_device_image_format_properties(VkPhysicalDevice device, VkFormat format,
-                                                          VkImageType type, VkImageTiling tiling,
-                                                          VkImageUsageFlags usage,
-                                                          VkImageCreateFlags flags,
-                                                          VkImageFormatProperties* properties) {
-  const VkPhysicalDeviceImageFormatInfo2 info{
-      .format = format, .type = type, .tiling = tiling, .usage = usage, .flags = flags};
-  VkImageFormatProperties2 found{};
-  const VkResult result = get_physical_device_image_format_properties2(device, &info, &found);
-  *properties = found.imageFormatProperties;
-  return result;
-}
-
-// No format is sparse.
-
-void api::get_physical_device_sparse_image_format_properties(VkPhysicalDevice, VkFormat,
-                                                             VkImageType, VkSampleCountFlagBits,
-                                                             VkImageUsageFlags, VkImageTiling,
-                                                             std::uint32_t* count,
-                                                             VkSparseImageFormatProperties*) {
-  *count = 0;
-}
-
-void api::get_physical_device_sparse_image_format_properties2(
-    VkPhysicalDevice, const VkPhysicalDeviceSparseImageFormatInfo2*, std::uint32_t* count,
-    VkSparseImageFormatProperties2*) {
-  *count = 0;
+  return found->second;
 }
 
 }  // namespace wavekiln::driver

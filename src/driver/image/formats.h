@@ -1,10 +1,12 @@
 // Vulkan's formats as raster's. Depth and stencil lie in planes of their own, each with the texels
-// that a copy to a buffer gives.
+// that a copy to a buffer gives. So do the decoded texels of a compressed format.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
 
-#include "raster/view.h"
+#include <map>
+
+#include "raster/blocks.h"
 
 namespace wavekiln::driver {
 
@@ -18,19 +20,35 @@ inline constexpr VkImageUsageFlags image_uses = (VK_IMAGE_USAGE_INPUT_ATTACHMENT
 inline constexpr VkSampleCountFlags image_sample_counts =
     VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
 
+/// Names the plane of decoded texels. No image here is sparse, so Vulkan never means this bit.
+inline constexpr VkImageAspectFlags decoded_aspect = VK_IMAGE_ASPECT_METADATA_BIT;
+
 struct Planes {
-  raster::Format main;     ///< Colour or depth. It has no bytes if the format has neither.
+  /// Colour, depth, the first of several planes, or a block. It has no bytes if there is none.
+  raster::Format main;
   raster::Format stencil;  ///< Likewise.
   bool has_depth = false;
 
+  std::array<std::uint32_t, 2> block{1, 1};  ///< The texels in an element of `main`.
+  raster::Compression compression{};
+  /// What a sampler reads instead of `main`: decoded texels, or luma.
+  raster::Format sampled;
+  /// With what the format says, and not what a conversion adds. In a format with blocks, luma and
+  /// chroma are two ways to look at `main`.
+  std::optional<raster::Ycbcr> ycbcr;
+
   [[nodiscard]] bool is_color() const { return !has_depth && stencil.bytes == 0; }
-  /// Both depth and stencil give the depth's plane.
-  [[nodiscard]] const raster::Format& of(VkImageAspectFlags aspects) const {
-    return aspects == VK_IMAGE_ASPECT_STENCIL_BIT ? stencil : main;
-  }
+  [[nodiscard]] bool is_compressed() const { return compression != raster::Compression::none; }
+  [[nodiscard]] bool is_multi_planar() const { return ycbcr && block[0] == 1; }
+  /// Both depth and stencil give the depth's plane. One that the format lacks has no bytes.
+  [[nodiscard]] const raster::Format& of(VkImageAspectFlags aspects) const;
+  /// The texels of the image for each element of a plane, along x and y.
+  [[nodiscard]] std::array<std::uint32_t, 2> element_of(VkImageAspectFlags aspects) const;
 };
 
-/// Throws `unsupported` for a format that has no features.
+/// Every format that has features.
+const std::map<VkFormat, Planes>& all_formats();
+/// Throws `unsupported` for any other.
 const Planes& planes_of(VkFormat format);
 
 }  // namespace wavekiln::driver

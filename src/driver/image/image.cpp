@@ -19,12 +19,35 @@ std::uint32_t count_within(std::uint32_t first, std::uint32_t count, std::uint32
   return count;
 }
 
+/// Where the memory of an image, or of one disjoint plane, is noted.
+template <class AnImage>
+auto& memory_of(AnImage& image, VkImageAspectFlags aspect) {
+  if (!image.layout.disjoint || aspect < VK_IMAGE_ASPECT_PLANE_1_BIT) return image.data;
+  return image.chroma[aspect == VK_IMAGE_ASPECT_PLANE_1_BIT ? 0 : 1];
+}
+
+std::uint64_t bytes_to_bind(const ImageLayout& layout, VkImageAspectFlags plane) {
+  return layout.disjoint ? layout.bytes(plane) : layout.bytes();
+}
+
+void bind(Image& image, VkImageAspectFlags plane, const HostMemory& memory, VkDeviceSize offset) {
+  const std::uint64_t needed = bytes_to_bind(image.layout, plane);
+  if (offset > memory.size() || needed > memory.size() - offset) {
+    refuse(VK_ERROR_UNKNOWN, "an image of {} bytes does not fit at offset {} of {} bytes", needed,
+           offset, memory.size());
+  }
+  memory_of(image, plane) = memory.data() + offset;
+}
+
 }  // namespace
 
 Image::Image(const VkImageCreateInfo& info) : layout(info) {
   if (const VkImageUsageFlags others = info.usage & ~image_uses; others != 0) {
-    refuse(VK_ERROR_FEATURE_NOT_PRESENT,
-           "images serve only transfers, sampling and storage, and not the usage {:#x}", others);
+    refuse(VK_ERROR_FEATURE_NOT_PRESENT, "images do not serve the usage {:#x}", others);
+  }
+  if (layout.planes.is_compressed() &&
+      (info.usage & (VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT)) != 0) {
+    refuse(VK_ERROR_FEATURE_NOT_PRESENT, "only copies can write the blocks of a compressed image");
   }
   if (layout.bytes() > raster::largest_image_bytes) {
     refuse(VK_ERROR_OUT_OF_DEVICE_MEMORY, "an image of {} bytes is over the limit of {}",
@@ -44,7 +67,7 @@ raster::Surface Image::surface(const VkImageSubresourceLayers& part) const {
       resolve({part.aspectMask, part.mipLevel, 1, part.baseArrayLayer,
                layout.volume ? VK_REMAINING_ARRAY_LAYERS : part.layerCount});
   const raster::Format& format = layout.planes.of(part.aspectMask);
-  raster::Sides sides = layout.sides(part.mipLevel);
+  raster::Sides sides = layout.sides(part.aspectMask, part.mipLevel);
   sides[2] = range.layerCount * layout.samples;
   const std::size_t row = std::size_t{sides[0]} * format.bytes;
   return {format, address(part.aspectMask, part.mipLevel, part.baseArrayLayer), sides, row,
@@ -53,11 +76,12 @@ raster::Surface Image::surface(const VkImageSubresourceLayers& part) const {
 
 std::byte* Image::address(VkImageAspectFlags aspect, std::uint32_t level,
                           std::uint32_t layer) const {
-  if (data == nullptr) refuse(VK_ERROR_UNKNOWN, "the image is bound to no memory");
+  std::byte* const start = memory_of(*this, aspect);
+  if (start == nullptr) refuse(VK_ERROR_UNKNOWN, "the image is bound to no memory");
   if (layout.planes.of(aspect).bytes == 0) {
     refuse(VK_ERROR_UNKNOWN, "the image's format lacks the aspect {:#x}", aspect);
   }
-  return data + layout.offset(aspect, level, layer);
+  return start + layout.offset(aspect, level, layer);
 }
 
 VkResult api::create_image(VkDevice, const VkImageCreateInfo* info, const VkAllocationCallbacks*,
@@ -70,12 +94,17 @@ void api::destroy_image(VkDevice, VkImage image, const VkAllocationCallbacks*) {
 void api::get_device_image_memory_requirements(VkDevice,
                                                const VkDeviceImageMemoryRequirements* info,
                                                VkMemoryRequirements2* requirements) {
-  state_requirements(ImageLayout(*info->pCreateInfo).bytes(), *requirements);
+  state_requirements(bytes_to_bind(ImageLayout(*info->pCreateInfo), info->planeAspect),
+                     *requirements);
 }
 
 void api::get_image_memory_requirements2(VkDevice, const VkImageMemoryRequirementsInfo2* info,
                                          VkMemoryRequirements2* requirements) {
-  state_requirements(from(info->image).layout.bytes(), *requirements);
+  const auto* const plane = find_in<VkImagePlaneMemoryRequirementsInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO);
+  state_requirements(bytes_to_bind(from(info->image).layout,
+                                   plane != nullptr ? plane->planeAspect : VK_IMAGE_ASPECT_NONE),
+                     *requirements);
 }
 
 void api::get_image_memory_requirements(VkDevice, VkImage image,
@@ -87,13 +116,7 @@ void api::get_image_memory_requirements(VkDevice, VkImage image,
 
 VkResult api::bind_image_memory(VkDevice, VkImage image, VkDeviceMemory memory,
                                 VkDeviceSize offset) {
-  const HostMemory& bytes = from(memory).bytes;
-  const std::uint64_t needed = from(image).layout.bytes();
-  if (offset > bytes.size() || needed > bytes.size() - offset) {
-    refuse(VK_ERROR_UNKNOWN, "an image of {} bytes does not fit at offset {} of {} bytes", needed,
-           offset, bytes.size());
-  }
-  from(image).data = bytes.data() + offset;
+  bind(from(image), VK_IMAGE_ASPECT_NONE, from(memory).bytes, offset);
   return VK_SUCCESS;
 }
 
@@ -104,6 +127,9 @@ VkResult api::bind_image_memory2(VkDevice device, std::uint32_t count,
         info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
     if (shared != nullptr && shared->swapchain != VK_NULL_HANDLE) {
       from(info.image).data = from(shared->swapchain).images.at(shared->imageIndex).data;
+    } else if (const auto* const plane = find_in<VkBindImagePlaneMemoryInfo>(
+                   info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO)) {
+      bind(from(info.image), plane->planeAspect, from(info.memory).bytes, info.memoryOffset);
     } else {
       bind_image_memory(device, info.image, info.memory, info.memoryOffset);
     }
@@ -115,7 +141,7 @@ void api::get_image_subresource_layout(VkDevice, VkImage image, const VkImageSub
                                        VkSubresourceLayout* found) {
   const ImageLayout& layout = from(image).layout;
   const auto [aspect, level, layer] = *part;
-  const auto [width, height, depth] = layout.sides(level);
+  const auto [width, height, depth] = layout.sides(aspect, level);
   const VkDeviceSize row = VkDeviceSize{width} * layout.planes.of(aspect).bytes;
   const VkDeviceSize slice = row * height * layout.samples;
   *found = {.offset = layout.offset(aspect, level, layer),

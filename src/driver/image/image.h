@@ -12,15 +12,16 @@ struct Image : Object {
   /// The same with the counts spelt out. Refuses levels or layers that the image lacks. The layers
   /// of a volume are the slices of the first of those levels.
   [[nodiscard]] VkImageSubresourceRange resolve(VkImageSubresourceRange range) const;
-  /// One plane of one level. Along z it has the layers, each sample of them as a slice of its own,
-  /// or all the slices of a volume.
+  /// The elements of one plane of one level. Along z it has the layers, each sample of them as a
+  /// slice of its own, or all the slices of a volume.
   [[nodiscard]] raster::Surface surface(const VkImageSubresourceLayers& part) const;
   /// Where a layer or a slice starts. Refuses an image that has no memory.
   [[nodiscard]] std::byte* address(VkImageAspectFlags aspect, std::uint32_t level,
                                    std::uint32_t layer) const;
 
   const ImageLayout layout;
-  std::byte* data = nullptr;  ///< Once it is bound.
+  std::byte* data = nullptr;           ///< Once it is bound.
+  std::array<std::byte*, 2> chroma{};  ///< The same for its other planes, if they are disjoint.
 };
 WK_HANDLE(VkImage, Image);
 

@@ -15,7 +15,7 @@ struct ImageView : Object {
   VkFormat format;
   VkImageSubresourceRange range;  ///< With its counts spelt out. A volume's layers are slices.
   raster::View view;
-  std::array<std::uint32_t, raster::most_levels> level_starts{};  ///< `view` points to them.
+  raster::LevelStarts level_starts{};  ///< `view` points to them.
 };
 WK_HANDLE(VkImageView, ImageView);
 

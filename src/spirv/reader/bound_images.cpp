@@ -188,6 +188,7 @@ struct Form {
   bool gathers = false;
   bool compares = false;
   bool projects = false;
+  bool queries = false;   ///< It gives the level of detail, and no texel.
   bool implicit = false;  ///< Neighbouring fragments give the level of detail.
 };
 
@@ -195,7 +196,8 @@ raster::Lookup read_lookup(Reader& reader, raster::ImageKind kind, Form form) {
   const std::uint32_t directions = kind.cube ? 3 : kind.axes;
   const std::size_t mask_at = form.gathers || form.compares ? 5 : 4;
   raster::Lookup lookup{
-      .coordinates = coordinates_at(reader, 3, DType::f32, directions + (kind.arrayed ? 1 : 0)),
+      .coordinates = coordinates_at(reader, 3, DType::f32,
+                                    directions + (kind.arrayed && !form.queries ? 1 : 0)),
       .offsets = offsets_option(reader, mask_at, kind.axes),
       .lod = scalar_option(reader, mask_at, Option::Lod, DType::f32),
       .bias = scalar_option(reader, mask_at, Option::Bias, DType::f32),
@@ -225,6 +227,10 @@ void sample(Reader& reader, Form form) {
   const raster::Lookup lookup = read_lookup(reader, image.kind, form);
   const auto channel = static_cast<unsigned>(
       form.gathers && !form.compares ? reader.constant(reader.word(4)) & 3 : 0);
+  const std::size_t count = form.queries ? 2 : 4;
+  const DType scalar = form.queries ? DType::f32 : image.scalar;
+  // With subgroups, neighbouring fragments take the filter's branches together.
+  if (form.implicit && reader.options.subgroup_size != 0) reader.subgroup_size();
   const auto with_sampler = [&](std::uint32_t element) {
     const Descriptor descriptor(reader, holder, element, Source::Kind::sampler);
     const raster::SamplerCode sampler{descriptor.state(&BoundImages::samplers),
@@ -238,13 +244,14 @@ void sample(Reader& reader, Form form) {
         })) {
       texels.descriptor = {element};
     }
-    return Image(reader, texels).use(image.scalar, 4, false, [&](const raster::ViewCode& view) {
+    return Image(reader, texels).use(scalar, count, false, [&](const raster::ViewCode& view) {
       reader.spend(512);
+      if (form.queries) return query_lod(view, sampler, lookup);
       return form.gathers ? gather(view, sampler, lookup, channel)
                           : raster::sample(view, sampler, lookup);
     });
   };
-  give_texel(reader, with_descriptor(reader, holder, std::vector(4, image.scalar), with_sampler));
+  give_texel(reader, with_descriptor(reader, holder, std::vector(count, scalar), with_sampler));
 }
 
 void read_query(Reader& reader) {
@@ -314,6 +321,7 @@ bool read_bound_image(Reader& reader) {
     case OpImageSampleProjDrefImplicitLod:
       sample(reader, {.compares = true, .projects = true, .implicit = true});
       break;
+    case OpImageQueryLod: sample(reader, {.queries = true, .implicit = true}); break;
     case OpImageGather: sample(reader, {.gathers = true}); break;
     case OpImageDrefGather: sample(reader, {.gathers = true, .compares = true}); break;
     case OpImageQuerySize:

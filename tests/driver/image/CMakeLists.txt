@@ -6,7 +6,7 @@ target_compile_definitions(driver_image_tests PRIVATE WAVEKILN_GLSLANG="${WAVEKI
   WAVEKILN_MODULES="${modules}" WAVEKILN_MANIFEST="${manifest}")
 add_dependencies(driver_image_tests wavekiln_vulkan)
 
-add_test(NAME driver_image.checked COMMAND driver_image_tests --gtest_filter=ImageShader*)
+add_test(NAME driver_image.checked COMMAND driver_image_tests --gtest_filter=ImageShader*:ImageYcbcr*)
 set_tests_properties(driver_image.checked PROPERTIES
   ENVIRONMENT WAVEKILN_CHECK=1 FAIL_REGULAR_EXPRESSION "check: ")
 add_test(NAME driver_image.lavapipe COMMAND ${CMAKE_COMMAND}

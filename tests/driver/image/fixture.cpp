@@ -50,12 +50,26 @@ ImageFixture::Image ImageFixture::make(Image image) {
            {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO, nullptr, image.flags, image.type, image.format,
             image.extent, image.levels, image.layers, image.samples, image.tiling,
             image.usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT});
-  VkMemoryRequirements requirements{};
-  vkGetImageMemoryRequirements(device, image.handle, &requirements);
-  VkDeviceMemory memory = allocate(requirements);
-  check(vkBindImageMemory(device, image.handle, memory, 0));
+  std::vector<VkBindImagePlaneMemoryInfo> planes(std::max(image.disjoint_planes, 1U));
+  std::vector<VkBindImageMemoryInfo> bindings;
+  for (VkBindImagePlaneMemoryInfo& plane : planes) {
+    const auto aspect =
+        static_cast<VkImageAspectFlagBits>(VK_IMAGE_ASPECT_PLANE_0_BIT << bindings.size());
+    plane = {VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO, nullptr, aspect};
+    const VkImagePlaneMemoryRequirementsInfo which{
+        VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO, nullptr, aspect};
+    const bool disjoint = image.disjoint_planes != 0;
+    const VkImageMemoryRequirementsInfo2 question{
+        VK_STRUCTURE_TYPE_IMAGE_MEMORY_REQUIREMENTS_INFO_2, disjoint ? &which : nullptr,
+        image.handle};
+    VkMemoryRequirements2 answer{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
+    vkGetImageMemoryRequirements2(device, &question, &answer);
+    bindings.push_back({VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_INFO, disjoint ? &plane : nullptr,
+                        image.handle, allocate(answer.memoryRequirements)});
+  }
+  check(vkBindImageMemory2(device, static_cast<std::uint32_t>(bindings.size()), bindings.data()));
   void* data = nullptr;
-  check(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, &data));
+  check(vkMapMemory(device, bindings[0].memory, 0, VK_WHOLE_SIZE, 0, &data));
   image.data = static_cast<std::byte*>(data);
   const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                      .newLayout = general,
@@ -99,11 +113,13 @@ ImageFixture::Shader ImageFixture::compile(const std::string& glsl,
                                            const std::vector<Binding>& bindings) {
   std::vector types{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
   Words counts{1};
+  std::vector<const VkSampler*> immutable{nullptr};
   for (const Binding& binding : bindings) {
     types.push_back(binding.type);
+    immutable.push_back(binding.immutable ? &binding.images[0].sampler : nullptr);
     counts.push_back(std::max(static_cast<std::uint32_t>(binding.images.size()), 1U));
   }
-  const Layout of = layout(types, counts);
+  const Layout of = layout(types, counts, 0, nullptr, immutable);
   return {of, pipeline(pipeline_info(spirv_of(glsl), of))};
 }
 

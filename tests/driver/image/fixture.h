@@ -34,6 +34,7 @@ class ImageFixture : public Driver {
     VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT;
     VkImage handle = VK_NULL_HANDLE;
     std::byte* data = nullptr;
+    std::uint32_t disjoint_planes = 0;
 
     [[nodiscard]] VkImageSubresourceRange all() const { return {aspects, 0, levels, 0, layers}; }
     /// All of a level, packed at the start of a buffer.
@@ -44,6 +45,7 @@ class ImageFixture : public Driver {
     VkDescriptorType type;
     std::vector<VkDescriptorImageInfo> images;
     VkBufferView texels = VK_NULL_HANDLE;
+    bool immutable = false;  ///< The first image's sampler is part of the layout.
   };
 
   struct Shader {

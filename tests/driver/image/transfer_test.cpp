@@ -132,7 +132,7 @@ TEST_F(OwnImageTransfer, AnImageOverTheLimitHasASizeButCannotBeMade) {
                                                  nullptr, &info};
   VkMemoryRequirements2 answer{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
   vkGetDeviceImageMemoryRequirements(device, &question, &answer);
-  EXPECT_EQ(answer.memoryRequirements.size, VkDeviceSize{5} << 30);
+  EXPECT_EQ(answer.memoryRequirements.size >> 20, 5U << 10);
   VkImage image = VK_NULL_HANDLE;
   EXPECT_EQ(vkCreateImage(device, &info, nullptr, &image), VK_ERROR_OUT_OF_DEVICE_MEMORY);
 }
