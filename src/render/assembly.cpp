@@ -58,29 +58,37 @@ void Assembly::assemble(const Elements& elements, ElementRange range, const Prim
 }
 
 template <class Index>
-void Assembly::assemble_with(const Elements& elements, ElementRange range,
-                             const PrimitiveState& state) {
+void Assembly::assemble_with(Elements elements, ElementRange range, const PrimitiveState& state) {
   const std::size_t length = range.end - range.begin;
-  vertices.resize(3 * length + 1);
+  vertices.resize(3 * length);
   corners.resize(3 * length);
   std::uint32_t* corner = corners.data();
-  std::uint16_t listed = 0;
+  std::uint32_t* const list = vertices.data();
+  const std::uint64_t first = next_number_;
+  std::uint64_t next = first;
   // With no branch, since which vertices are new follows no pattern.
   const auto add = [&](std::uint32_t at) {
     const std::uint32_t vertex = index_at<Index>(elements, at) + elements.base;
-    std::uint16_t& place = places_[vertex % places_.size()];
-    vertices[listed] = vertex;
-    place = std::min(place, listed);
-    place = vertices[place] == vertex ? place : listed;
-    listed += place == listed ? 1 : 0;
-    *corner++ = place;
+    Listed& seen = recent_[vertex % recent_.size()];
+    const std::uint64_t is_new =
+        std::uint64_t{seen.vertex != vertex} | std::uint64_t{seen.number < first};
+    const std::uint64_t number = seen.number + ((next - seen.number) & -is_new);
+    seen = {number, vertex};
+    list[next - first] = vertex;
+    next += is_new;
+    *corner++ = static_cast<std::uint32_t>(number - first);
   };
   const auto add_triangle = [&](std::uint32_t provoking, std::uint32_t second,
                                 std::uint32_t third) {
     for (const std::uint32_t at : {provoking, second, third}) add(at);
   };
   std::uint32_t start = range.start;
-  for (std::uint32_t at = range.begin; at < range.end; ++at) {
+  std::uint32_t at = range.begin;
+  if (state.topology == Topology::triangles && !state.restarts && !state.last_provokes) {
+    // The commonest kind takes its elements as they come.
+    for (at -= at % 3; at < range.end - range.end % 3; ++at) add(at);
+  }
+  for (; at < range.end; ++at) {
     if (state.restarts && is_restart<Index>(index_at<Index>(elements, at))) {
       start = at + 1;
       continue;
@@ -110,7 +118,8 @@ void Assembly::assemble_with(const Elements& elements, ElementRange range,
         break;
     }
   }
-  vertices.resize(listed);
+  vertices.resize(next - first);
+  next_number_ = next;
   corners.resize(corner - corners.data());
 }
 

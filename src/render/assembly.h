@@ -42,10 +42,16 @@ class Assembly {
 
  private:
   template <class Index>
-  void assemble_with(const Elements& elements, ElementRange range, const PrimitiveState& state);
+  void assemble_with(Elements elements, ElementRange range, const PrimitiveState& state);
 
-  /// By an index's low bits, where it may be among `vertices`. It needs no clearing.
-  std::array<std::uint16_t, 2048> places_{};
+  /// Vertices are numbered on from call to call, so what an earlier one listed is told by its
+  /// number.
+  struct Listed {
+    std::uint64_t number = 0;
+    std::uint32_t vertex = 0;
+  };
+  std::array<Listed, 1024> recent_{};  ///< By a vertex's low bits.
+  std::uint64_t next_number_ = 1;
 };
 
 }  // namespace wavekiln::render

@@ -60,9 +60,10 @@ class Bin {
     if (runs_.empty() || runs_.back().job != job)
       runs_.push_back({job, static_cast<std::uint32_t>(triangles_.size())});
   }
-  void add(std::uint32_t job, const Triangle& triangle) {
+  /// For the caller to fill in.
+  Triangle& add_triangle(std::uint32_t job) {
     add(job);
-    triangles_.push_back(triangle);
+    return triangles_.emplace_back();
   }
   /// It keeps its memory for the next frame.
   void clear() {

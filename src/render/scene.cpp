@@ -11,7 +11,7 @@
 namespace wavekiln::render {
 namespace {
 
-/// A job has at most so many, and its vertices' places fit 16 bits.
+/// The most in one job.
 constexpr std::uint32_t job_elements = 3072;
 /// What a job costs apart from its elements, in their terms.
 constexpr std::uint64_t job_overhead = 24;

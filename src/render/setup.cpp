@@ -77,11 +77,9 @@ void Setup::triangle(Vertex a, Vertex b, Vertex c) {
     fill(a, {corner(left.corners[0]), corner(left.corners[i - 1]), corner(left.corners[i])});
 }
 
-std::optional<Setup::Face> Setup::face(Vertex provoking, const Corners& corners,
-                                       std::int64_t area) const {
-  const bool is_back = state_.front_is_clockwise ? area <= 0 : area >= 0;
-  if (is_back ? state_.culls_back : state_.culls_front) return std::nullopt;
-  return Face{provoking, is_back, state_.depth_bias ? depth_bias(*state_.depth_bias, corners) : 0};
+inline Setup::Face Setup::face(Vertex provoking, const Corners& corners, std::int64_t area) const {
+  return {provoking, state_.front_is_clockwise ? area <= 0 : area >= 0,
+          state_.depth_bias ? depth_bias(*state_.depth_bias, corners) : 0};
 }
 
 float Setup::depth_bias(const DepthBias& bias, const Corners& corners) const {
@@ -104,20 +102,20 @@ float Setup::depth_bias(const DepthBias& bias, const Corners& corners) const {
 }
 
 void Setup::fill(Vertex provoking, const Corners& corners) {
-  if (const auto seen = face(provoking, corners, area_of(corners[0], corners[1], corners[2])))
-    bin(corners, *seen, in_viewport_);
+  const Face seen = face(provoking, corners, area_of(corners[0], corners[1], corners[2]));
+  if (!is_culled(seen)) bin(corners, seen, in_viewport_);
 }
 
 void Setup::outline(Vertex provoking, const Polygon& polygon) {
   const auto at = [&](std::size_t i) { return corner(polygon.corners[i % polygon.count]); };
   std::int64_t area = 0;
   for (std::size_t i = 2; i < polygon.count; ++i) area += area_of(at(0), at(i - 1), at(i));
-  const std::optional<Face> seen = face(provoking, {at(0), at(1), at(2)}, area);
-  for (std::size_t i = 0; seen && i < polygon.count; ++i) {
+  const Face seen = face(provoking, {at(0), at(1), at(2)}, area);
+  for (std::size_t i = 0; !is_culled(seen) && i < polygon.count; ++i) {
     if (state_.polygon_mode == PolygonMode::points) {
-      widen_point(at(i).vertex, *seen);
+      widen_point(at(i).vertex, seen);
     } else {
-      widen_line(at(i).vertex, at(i + 1).vertex, *seen);
+      widen_line(at(i).vertex, at(i + 1).vertex, seen);
     }
   }
 }
@@ -175,8 +173,11 @@ void Setup::widen_line(Vertex from, Vertex to, const Face& face) {
   bin({box[3], box[2], box[1]}, face, state_.scissor);
 }
 
-void Setup::bin(Corners corners, const Face& face, const Rect& bounds) {
-  auto& [a, b, c] = corners;
+void Setup::bin(const Corners& corners, const Face& face, const Rect& bounds) {
+  const std::int64_t area = area_of(corners[0], corners[1], corners[2]);
+  const Corner& a = corners[0];
+  const Corner& b = corners[1 + static_cast<int>(area < 0)];
+  const Corner& c = corners[2 - static_cast<int>(area < 0)];
   // How far a pixel's samples lie from its centre. No triangle covers its own last column or row.
   const std::int32_t spread = output_.multisampled ? 3 * subpixels / 8 : 0;
   const auto first = [&](std::int32_t low) {
@@ -187,12 +188,10 @@ void Setup::bin(Corners corners, const Face& face, const Rect& bounds) {
   };
   const Rect box = bounds & Rect{first(std::min({a.x, b.x, c.x})), first(std::min({a.y, b.y, c.y})),
                                  end(std::max({a.x, b.x, c.x})), end(std::max({a.y, b.y, c.y}))};
-  const std::int64_t area = area_of(a, b, c);
   const std::uint32_t layer = layout_.layer.count != 0
                                   ? records_.get<std::uint32_t>(face.provoking, layout_.layer.first)
                                   : output_.layer;
   if (box.empty() || area == 0 || layer >= output_.grid.layers) return;
-  if (area < 0) std::swap(b, c);
 
   // Whether the corner of a part that lies furthest inside an edge is still outside it.
   const auto misses = [](const Corner& from, const Corner& to, const Rect& part) {
@@ -202,10 +201,6 @@ void Setup::bin(Corners corners, const Face& face, const Rect& bounds) {
   };
   const Rect tiles = TileGrid::tiles_of(box);
   const bool is_large = (tiles.right - tiles.left) * (tiles.bottom - tiles.top) > 2;
-  Triangle entry{{a.vertex, b.vertex, c.vertex},
-                 face.provoking | (face.is_back ? Triangle::back_bit : 0),
-                 face.depth_bias,
-                 0};
   for (std::int32_t row = tiles.top; row < tiles.bottom; ++row) {
     for (std::int32_t column = tiles.left; column < tiles.right; ++column) {
       const Rect part = box & TileGrid::pixels_of(column, row);
@@ -213,9 +208,13 @@ void Setup::bin(Corners corners, const Face& face, const Rect& bounds) {
       const auto byte = [](std::int32_t pixel) {
         return static_cast<std::uint32_t>(pixel) % tile_side;
       };
+      Triangle& entry =
+          output_.bins[output_.grid.index(column, row, layer)].add_triangle(output_.job);
+      entry.vertices = {a.vertex, b.vertex, c.vertex};
+      entry.provoking = face.provoking | (face.is_back ? Triangle::back_bit : 0);
+      entry.depth_bias = face.depth_bias;
       entry.box = byte(part.left) | byte(part.top) << 8 | byte(part.right - 1) << 16 |
                   byte(part.bottom - 1) << 24;
-      output_.bins[output_.grid.index(column, row, layer)].add(output_.job, entry);
       ++binned;
     }
   }

@@ -47,9 +47,11 @@ class Setup {
 
   [[nodiscard]] Corner corner(Vertex vertex) const;
   [[nodiscard]] std::uint32_t beyond(Vertex vertex) const;
-  /// Nothing if it is culled. The area is twice the true one, and positive if it runs clockwise.
-  [[nodiscard]] std::optional<Face> face(Vertex provoking, const Corners& corners,
-                                         std::int64_t area) const;
+  /// The area is positive if the polygon runs clockwise.
+  [[nodiscard]] Face face(Vertex provoking, const Corners& corners, std::int64_t area) const;
+  [[nodiscard]] bool is_culled(const Face& face) const {
+    return face.is_back ? state_.culls_back : state_.culls_front;
+  }
   [[nodiscard]] float depth_bias(const DepthBias& bias, const Corners& corners) const;
 
   void fill(Vertex provoking, const Corners& corners);
@@ -57,7 +59,7 @@ class Setup {
   Corner moved_copy(const Corner& from, std::int32_t x, std::int32_t y);
   void widen_point(Vertex vertex, const Face& face);
   void widen_line(Vertex from, Vertex to, const Face& face);
-  void bin(Corners corners, const Face& face, const Rect& bounds);
+  void bin(const Corners& corners, const Face& face, const Rect& bounds);
 
   Records& records_;
   const VertexLayout& layout_;
