@@ -2,6 +2,7 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/OrcEE.h>
 #include <llvm-c/Target.h>
+#include <llvm/TargetParser/Host.h>
 
 #include <map>
 #include <mutex>
@@ -23,6 +24,17 @@ LLVMOrcObjectLayerRef debugger_layer(void* /*context*/, LLVMOrcExecutionSessionR
   return layer;
 }
 
+/// Linking needs no more, and describing the real processor to LLVM takes a while.
+LLVMOrcJITTargetMachineBuilderRef plainest_machine() {
+  const std::string triple = llvm::sys::getProcessTriple();
+  LLVMTargetRef target = nullptr;
+  check_call("find the processor's target", [&](char** message) {
+    return LLVMGetTargetFromTriple(triple.c_str(), &target, message);
+  });
+  return LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(LLVMCreateTargetMachine(
+      target, triple.c_str(), "", "", LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelSmall));
+}
+
 LLVMOrcLLJITRef start_linker(bool for_debugger) {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
@@ -30,6 +42,7 @@ LLVMOrcLLJITRef start_linker(bool for_debugger) {
     LLVMInitializeNativeAsmPrinter();
   });
   LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+  LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, plainest_machine());
   if (for_debugger)
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, debugger_layer, nullptr);
   LLVMOrcLLJITRef created = nullptr;

@@ -1,12 +1,8 @@
-// The one file that uses LLVM's C++ interface. The C interface builds the code generator anew for
+// This needs LLVM's C++ interface. The C interface builds the code generator anew for
 // each module, cannot leave a pass out of it, and would link every pass that LLVM has.
 #include "jit/generator.h"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/IR/Constants.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -22,6 +18,7 @@
 #include <utility>
 
 #include "jit/handles.h"
+#include "jit/shorten_selection.h"
 
 namespace wavekiln::jit {
 namespace {
@@ -60,52 +57,6 @@ class Passes final : public llvm::legacy::PassManager {
   }
 };
 
-/// Instruction selection takes a vector constant apart again at every look at each of its users.
-/// Where knowing it would bring no better instruction, this pass makes it a value of the first
-/// block, which other blocks cannot see into. It ends up in a register or in memory as before.
-class HideConstants final : public llvm::FunctionPass {
- public:
-  /// Without AVX-512, unsigned comparisons and conversions depend on what is known of integers.
-  explicit HideConstants(bool words_too) : FunctionPass(id), words_too_(words_too) {}
-
-  bool runOnFunction(llvm::Function& function) override {
-    llvm::DenseMap<llvm::Constant*, llvm::Value*> hidden;
-    const auto place = function.getEntryBlock().getTerminator()->getIterator();
-    for (llvm::Instruction& inst : llvm::instructions(function)) {
-      if (inst.getParent()->isEntryBlock() || !is_indifferent(inst)) continue;
-      for (llvm::Use& use : inst.operands()) {
-        auto* constant = llvm::dyn_cast<llvm::ConstantDataVector>(use.get());
-        if (constant == nullptr || constant->isAllOnesValue()) continue;
-        const llvm::Type* element = constant->getElementType();
-        if (!element->isFloatTy() && !(words_too_ && element->isIntegerTy(32))) continue;
-        llvm::Value*& value = hidden[constant];
-        if (value == nullptr)
-          value = llvm::CastInst::Create(llvm::Instruction::BitCast, constant, constant->getType(),
-                                         "", place);
-        use.set(value);
-      }
-    }
-    return !hidden.empty();
-  }
-
- private:
-  static bool is_indifferent(const llvm::Instruction& inst) {
-    using llvm::Instruction;
-    if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&inst)) {
-      return llvm::isa<llvm::MinMaxIntrinsic>(call) ||
-             call->getIntrinsicID() == llvm::Intrinsic::fma;
-    }
-    constexpr std::array<unsigned, 11> opcodes{
-        Instruction::And,  Instruction::Or,   Instruction::Xor,   Instruction::Add,
-        Instruction::Sub,  Instruction::FAdd, Instruction::FSub,  Instruction::FMul,
-        Instruction::FCmp, Instruction::ICmp, Instruction::Select};
-    return std::ranges::count(opcodes, inst.getOpcode()) != 0;
-  }
-
-  static inline char id = 0;
-  bool words_too_;
-};
-
 }  // namespace
 
 struct Generator::State {
@@ -135,7 +86,8 @@ Generator::Generator(Settings wanted)
     passes.add(llvm::createLICMPass());
     passes.add(llvm::createEarlyCSEPass(/*UseMemorySSA=*/true));
     passes.add(llvm::createCFGSimplificationPass());
-    passes.add(new HideConstants(machine.mask_registers));
+    passes.add(fence_sources().release());
+    passes.add(hide_constants(machine.mask_registers).release());
   }
   const auto kind = settings.kind == LLVMObjectFile ? llvm::CodeGenFileType::ObjectFile
                                                     : llvm::CodeGenFileType::AssemblyFile;
