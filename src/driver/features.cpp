@@ -120,6 +120,7 @@ constexpr std::string_view offered_features[] = {
     "vertexPipelineStoresAndAtomics",
     // Rasterization and fragments.
     "alphaToOne",
+    "attachmentFeedbackLoopLayout",
     "bresenhamLines",
     "depthBiasClamp",
     "depthBounds",

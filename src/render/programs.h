@@ -5,7 +5,7 @@
 #include <bit>
 #include <span>
 
-#include "native/code.h"
+#include "render/late_code.h"
 #include "render/state.h"
 #include "render/tile.h"
 #include "render/vertex_layout.h"
@@ -57,7 +57,7 @@ class VertexProgram {
 
   const std::string name;
   const VertexLayout layout;
-  const native::Code code;  ///< A workgroup is one vector of vertices.
+  const LateCode code;  ///< A workgroup is one vector of vertices.
 };
 
 /// Floats are given by their bits.
@@ -103,7 +103,7 @@ class FragmentProgram {
   // Masks of planes.
   const unsigned planes_written;
   const unsigned planes_used;
-  const native::Code code;
+  const LateCode code;
 };
 
 }  // namespace wavekiln::render

@@ -73,8 +73,10 @@ void Scene::clear(Clear clear) {
 void Scene::draw(const Draw& draw, std::span<const Word> vertex_arguments,
                  std::span<const Word> fragment_arguments) {
   const std::uint32_t count = draw.elements.count;
-  if (count == 0) return;
+  if (count == 0 || draw.instances == 0) return;
   if (commands_.draws.size() == most_draws) flush();
+  if (draw.fragment != nullptr) need(draw.fragment->code);
+  need(draw.vertex->code);
   std::vector<Word>& arguments = commands_.arguments;
   const std::size_t start = arguments.size();
   arguments.insert(arguments.end(), vertex_arguments.begin(), vertex_arguments.end());
@@ -97,6 +99,11 @@ void Scene::draw(const Draw& draw, std::span<const Word> vertex_arguments,
   }
 }
 
+void Scene::need(const LateCode& code) {
+  if (!code.is_compiled() && std::ranges::count(to_compile_, &code) == 0)
+    to_compile_.push_back(&code);
+}
+
 void Scene::add(const Commands::Job& job, std::uint64_t elements) {
   if (commands_.jobs.size() == most_jobs) carry_out_jobs(false);
   commands_.jobs.push_back(job);
@@ -116,6 +123,9 @@ void Scene::finish(bool is_last) {
 }
 
 void Scene::carry_out_jobs(bool is_last) {
+  for_each_item(to_compile_.size(), workers_.size(),
+                [&](unsigned, std::size_t i) { to_compile_[i]->compile(); });
+  to_compile_.clear();
   const std::span binners = std::span(workers_).first(
       std::min<std::uint64_t>(std::exchange(elements_, 0) / job_elements + 1, workers_.size()));
   std::size_t done = 0;

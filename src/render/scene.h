@@ -32,6 +32,7 @@ class Scene {
   std::function<void(const std::string&, double)> report_time;
 
  private:
+  void need(const LateCode& code);
   void add(const Commands::Job& job, std::uint64_t elements);
   void finish(bool is_last);
   void carry_out_jobs(bool is_last);
@@ -41,6 +42,7 @@ class Scene {
 
   Commands commands_;
   std::uint64_t elements_ = 0;  ///< Of the jobs, with something more for each.
+  std::vector<const LateCode*> to_compile_;
   std::vector<Worker> workers_;
   std::vector<std::size_t> busy_tiles_;
 };

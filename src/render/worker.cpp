@@ -34,7 +34,7 @@ void Worker::run(const Program& program, const Commands::KeptDraw& draw, std::si
   const Word* const kept = commands_->arguments.data();
   arguments_.assign(kept + draw.argument_starts[stage], kept + draw.argument_starts[stage + 1]);
   append_words(arguments_, call);
-  const native::Code& code = program.code;
+  const native::Code& code = program.code.get();
   if (scratch_.size() < code.scratch_bytes()) scratch_ = HostMemory(code.scratch_bytes());
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = commands_->is_timed ? Clock::now() : Clock::time_point{};

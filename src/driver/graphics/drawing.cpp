@@ -47,7 +47,6 @@ void Drawing::draw(const DrawCall& call) {
   if (pipeline == nullptr || !state_.vertex_input)
     refuse(VK_ERROR_UNKNOWN, "a draw has no pipeline bound, or no vertex input set");
   ++draws_;
-  if (call.elements == 0 || call.instances == 0) return;
   for (std::uint32_t views = std::max(scene_.targets().views, 1U); views != 0; views &= views - 1)
     draw_view(call, std::countr_zero(views));
 }

@@ -22,7 +22,7 @@ struct RenderPass : Object {
     Target depth;
     Target stencil;
     std::uint32_t views = 0;
-    bool reads_cleared = false;  ///< An input attachment is one that it clears.
+    bool reads_cleared = false;  ///< Shaders may read an attachment that it clears.
   };
 
   explicit RenderPass(const VkRenderPassCreateInfo2& info);

@@ -19,7 +19,7 @@ class Rendering {
   void clear(unsigned plane, const VkClearValue& value, std::uint32_t views);
 
   /// With `shows_clears`, shaders that read the attachments from memory see them cleared.
-  void record(VkCommandBuffer commands, bool shows_clears = false);
+  void record(VkCommandBuffer commands, bool shows_clears);
 
  private:
   render::Targets targets_;

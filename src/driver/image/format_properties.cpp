@@ -98,8 +98,9 @@ VkImageUsageFlags uses_of(VkFormatFeatureFlags2 features) {
       {VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT},
       {VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT,
        VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT},
-      {attachment_features,
-       VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT}};
+      {attachment_features, VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT |
+                                VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT |
+                                VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT}};
   VkImageUsageFlags uses = 0;
   for (const auto& [feature, use] : granted) uses |= (features & feature) != 0 ? use : 0;
   return uses;

@@ -16,7 +16,8 @@ inline constexpr std::uint32_t most_image_layers = 2048;
 inline constexpr std::uint32_t most_buffer_texels =
     raster::largest_image_bytes / raster::largest_texel;
 /// All the uses of Vulkan 1.3, each of which some format has.
-inline constexpr VkImageUsageFlags image_uses = (VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1) - 1;
+inline constexpr VkImageUsageFlags image_uses = ((VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1) - 1) |
+                                                VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT;
 inline constexpr VkSampleCountFlags image_sample_counts =
     VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
 

@@ -365,6 +365,6 @@ FragmentProgram::FragmentProgram(Shader shader, const FragmentState& state,
       planes_written(find_written(shader.ports, state)),
       planes_used(planes_written | (state.depth_format.bytes != 0 ? 1U << depth_plane : 0) |
                   (state.tests_stencil() ? 1U << stencil_plane : 0)),
-      code(TileLoop(std::move(shader), state, layout).build(), {native::host_target()}) {}
+      code(TileLoop(std::move(shader), state, layout).build()) {}
 
 }  // namespace wavekiln::render

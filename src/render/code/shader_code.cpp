@@ -7,8 +7,6 @@
 
 #include "ir/access.h"
 #include "ir/rewrite.h"
-#include "ir/verify.h"
-#include "passes/optimize.h"
 
 namespace wavekiln::render {
 namespace {
@@ -143,8 +141,6 @@ std::optional<Term> ShaderCode::output(Port::Name name, std::uint32_t index) con
 
 ir::Module ShaderCode::finish() {
   builder.return_();
-  ir::verify(module);
-  passes::optimize(module);
   return std::move(module);
 }
 

@@ -75,7 +75,7 @@ class ShaderCode {
   /// A u32, after `run`.
   [[nodiscard]] std::optional<Term> output(Port::Name name, std::uint32_t index = 0) const;
 
-  /// Optimises the whole, as a kernel whose workgroup is one vector.
+  /// Gives the whole, as a kernel whose workgroup is one vector.
   [[nodiscard]] ir::Module finish();
 
   ir::Module module;

@@ -91,7 +91,7 @@ ir::Module build(Shader shader, const VertexState& state, const VertexLayout& la
 VertexProgram::VertexProgram(Shader shader, const VertexState& state, VertexLayout of_records)
     : name(shader.module.name),
       layout(std::move(of_records)),
-      code(build(std::move(shader), state, layout), {native::host_target()}) {}
+      code(build(std::move(shader), state, layout)) {}
 
 void VertexProgram::add_attribute(std::vector<Word>& arguments, const Attribute& attribute,
                                   std::span<const std::byte> bytes, std::uint32_t stride) {
