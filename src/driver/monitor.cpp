@@ -2,6 +2,7 @@
 #include "driver/monitor.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "support/processor.h"
 
@@ -18,7 +19,12 @@ VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanosec
   while (!lost_) {
     if (holds()) return VK_SUCCESS;
     const auto now = steady_clock::now();
-    if (now >= deadline) return VK_TIMEOUT;
+    if (now >= deadline) {
+      lock.unlock();
+      // A caller that polls in a loop would keep a core from the work that it is waiting for.
+      if (nanoseconds == 0) std::this_thread::yield();
+      return VK_TIMEOUT;
+    }
     if (now >= bedtime) {
       changed_.wait_until(lock, deadline);
       continue;
