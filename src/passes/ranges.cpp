@@ -61,7 +61,13 @@ Ranges::Ranges(const Module& module) : module_(module) {
     if (inst.op == Op::for_ && is_natural(inst.operands[0])) {
       const Bits first = (*this)[inst.operands[0]].low;
       const Bits end = std::min((*this)[inst.operands[1]].high, greatest(inst.operands[1]));
-      if (first < end) ranges_[inst.regions[0].params[0]] = Range{first, end - 1};
+      const Range step = (*this)[inst.operands[2]];
+      const bool is_regular =
+          first == (*this)[inst.operands[0]].high && step.low == step.high && step.low != 0;
+      if (first < end) {
+        const Bits short_by = is_regular ? (end - 1 - first) % step.low : 0;
+        ranges_[inst.regions[0].params[0]] = Range{first, end - 1 - short_by};
+      }
     }
     if (info(inst.op).effect == Effect::pure && !is_float(module.type(inst.result()).scalar)) {
       ranges_[inst.result()] = of_result(inst);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "ir/rewrite.h"
+#include "passes/definitions.h"
 #include "passes/ranges.h"
 
 namespace wavekiln::passes {
@@ -41,7 +42,21 @@ ValueId cheaper_division(Builder& b, const Inst& inst, Range dividend, Range div
   return b.bitcast(b.op(inst.op, operands), scalar);
 }
 
-ValueId reduce(Builder& builder, const Inst& inst, const Ranges& ranges) {
+/// (x + c) >> n as (x >> n) + (c >> n), so that neighbouring indices differ by a constant.
+ValueId shifted_sum(Builder& b, const Values& sum, ValueId count, const Ranges& ranges) {
+  const Range added = ranges[sum[1]];
+  const Range by = ranges[count];
+  const Bits greatest = ranges.greatest(sum[0]);
+  if (added.low != added.high || by.low != by.high || by.low >= 8 * size_of(b.type(count).scalar) ||
+      added.low % (Bits{1} << by.low) != 0 || added.low > greatest ||
+      ranges[sum[0]].high > greatest - added.low) {
+    return no_value;
+  }
+  return b.add(b.op(Op::shift_right, {sum[0], count}),
+               b.constant_bits(b.type_id(count), added.low >> by.low));
+}
+
+ValueId reduce(Builder& builder, const Inst& inst, const Ranges& ranges, Definitions& definitions) {
   const ValueId x = inst.operands.front();
   const ValueId y = inst.operands.back();
   const Range a = ranges[x];
@@ -49,6 +64,10 @@ ValueId reduce(Builder& builder, const Inst& inst, const Ranges& ranges) {
   if (inst.op == Op::bit_and && b.low == b.high) {
     // The mask keeps every bit up to the highest that x can have.
     return std::countr_one(b.low) >= 64 - std::countl_zero(a.high) ? x : no_value;
+  }
+  if (const Values* const sum = definitions.operands(Op::add, x);
+      sum != nullptr && inst.op == Op::shift_right) {
+    return shifted_sum(builder, *sum, y, ranges);
   }
   if (!ranges.is_natural(x) || !ranges.is_natural(y)) return no_value;
   switch (inst.op) {
@@ -68,6 +87,7 @@ ValueId reduce(Builder& builder, const Inst& inst, const Ranges& ranges) {
 
 void reduce_strength(Module& module) {
   const Ranges ranges(module);
+  Definitions definitions;
   replace_instructions(module, [&](Builder& builder, const Inst& inst) -> Replacement {
     if (!is_elementwise(inst.op) || !is_integer(builder.type(inst.operands.back()).scalar)) {
       return std::nullopt;
@@ -75,7 +95,8 @@ void reduce_strength(Module& module) {
     const Range result = ranges[inst.result()];
     const ValueId value = result.low == result.high
                               ? builder.constant_bits(builder.type_id(inst.result()), result.low)
-                              : reduce(builder, inst, ranges);
+                              : reduce(builder, inst, ranges, definitions);
+    if (value == no_value) definitions.note(inst);
     return value != no_value ? Replacement(Values{value}) : std::nullopt;
   });
 }
