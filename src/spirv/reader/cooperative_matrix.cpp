@@ -175,8 +175,12 @@ class Stored {
   }
 
   [[nodiscard]] Terms load() const {
+    // A lane that has whole rows reads them as neighbours, which the vectoriser transposes.
+    const bool own_rows =
+        by_rows_ && matrix_.rows >= reader_.subgroup_size() && matrix_.columns >= 4;
     const Terms parts = each(matrix_.count, [&](std::uint32_t i) {
-      const Position at = position_of(reader_, i, length());
+      Position at = position_of(reader_, i, own_rows ? matrix_.rows : length());
+      if (own_rows) std::swap(at.line, at.along);
       const Terms units = each(std::max<std::size_t>(element_size() / unit_size(), 1), [&](auto k) {
         return reader_.term(reader::load(reader_, unit_at(at, k))[0]);
       });
@@ -186,7 +190,7 @@ class Stored {
           convert((at.along & (sharers() - 1)) * (8 * element_size()), bits.scalar());
       return bitcast(convert(bits >> shift, integer_of_size(element_size())), matrix_.scalar);
     });
-    return by_rows_ ? transpose(reader_, parts, matrix_.rows, matrix_.columns) : parts;
+    return by_rows_ && !own_rows ? transpose(reader_, parts, matrix_.rows, matrix_.columns) : parts;
   }
 
   void store(Terms parts) const {
