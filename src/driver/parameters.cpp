@@ -62,6 +62,15 @@ void Parameters::write_words(const Bindings& bindings, std::vector<std::uint64_t
   }
 }
 
+simd::Lengths Parameters::lengths_of_left_loads(const ir::Module& module) const {
+  simd::Lengths lengths;
+  for (std::size_t i = 0; i < lengths_.size(); ++i) {
+    if (!lengths_[i].leaves_loads) continue;
+    lengths[module.params[lengths_[i].buffer].value] = module.params[origins_.size() + i].value;
+  }
+  return lengths;
+}
+
 Argument Parameters::argument(std::size_t index, const Bindings& bindings) const {
   if (index >= origins_.size()) {
     const passes::LengthParam& length = lengths_[index - origins_.size()];

@@ -3,6 +3,7 @@
 
 #include "driver/execution.h"
 #include "passes/guard_accesses.h"
+#include "simd/lengths.h"
 #include "spirv/reader/read.h"
 
 namespace wavekiln::driver {
@@ -36,6 +37,7 @@ class Parameters {
 
   /// For the parameters that `guard_accesses` added.
   void add_lengths(std::vector<passes::LengthParam> lengths) { lengths_ = std::move(lengths); }
+  [[nodiscard]] simd::Lengths lengths_of_left_loads(const ir::Module& module) const;
 
   [[nodiscard]] std::size_t count() const { return origins_.size() + lengths_.size(); }
   [[nodiscard]] Argument argument(std::size_t index, const Bindings& bindings) const;

@@ -13,14 +13,16 @@ Program::Program(spirv::reader::Translation read, const ShaderSource& source,
                  native::CodeStore* cache)
     : name_(read.module.name),
       group_threads_(read.module.group_threads()),
-      parameters_(prepare(read, source.layouts, source.robust)) {
+      parameters_(prepare(read, source.layouts, source.robust, /*leaves_loads=*/true)) {
   ir::Module& module = read.module;
   passes::promote_variables(module);
   ir::verify(module);
   passes::simplify(module);
   passes::optimize(module);
   if (!read.has_precise) passes::keep_halves_wide(module);
-  code_.emplace(std::move(module), simd::Options{native::host_target()}, cache);
+  const simd::Options options{.target = native::host_target(),
+                              .lengths = parameters_.lengths_of_left_loads(module)};
+  code_.emplace(std::move(module), options, cache);
 }
 
 void Program::dispatch(Execution& run, const Grid& grid) const {

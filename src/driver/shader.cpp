@@ -93,7 +93,8 @@ ShaderSource::ShaderSource(const Device& device, const VkPipelineShaderStageCrea
   }
 }
 
-Parameters prepare(spirv::reader::Translation& read, const SetLayouts& layouts, bool robust) {
+Parameters prepare(spirv::reader::Translation& read, const SetLayouts& layouts, bool robust,
+                   bool leaves_loads) {
   Parameters parameters(read, layouts);
   drop_prints(read.module.body);
   if (!robust) return parameters;
@@ -102,8 +103,9 @@ Parameters prepare(spirv::reader::Translation& read, const SetLayouts& layouts, 
   for (std::size_t i = 0; i < read.sources.size(); ++i) {
     if (read.sources[i].kind == spirv::reader::Source::Kind::image) unguarded.push_back(i);
   }
-  parameters.add_lengths(
-      passes::guard_accesses(read.module, {.reports = false, .unbounded = std::move(unguarded)}));
+  parameters.add_lengths(passes::guard_accesses(
+      read.module,
+      {.reports = false, .unbounded = std::move(unguarded), .leaves_loads = leaves_loads}));
   return parameters;
 }
 

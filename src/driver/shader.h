@@ -23,8 +23,10 @@ struct ShaderSource {
   const AddressBook* addresses = nullptr;  ///< The device's.
 };
 
-/// Makes the module what is to run: with no reports, and guarded if it is to be `robust`.
-Parameters prepare(spirv::reader::Translation& read, const SetLayouts& layouts, bool robust);
+/// Makes the module what is to run: with no reports, and guarded if it is to be `robust`. With
+/// `leaves_loads`, `simd::lower` has to be given `Parameters::lengths_of_left_loads`.
+Parameters prepare(spirv::reader::Translation& read, const SetLayouts& layouts, bool robust,
+                   bool leaves_loads = false);
 
 /// Code is specialised on a `State`, and on the states of the images and samplers that it reaches.
 /// Each combination is compiled when it is first wanted. Several queues may ask at once.

@@ -1,6 +1,7 @@
 // Loads the compiler at first use, and takes a kernel through it.
 #include "native/code.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <filesystem>
@@ -57,10 +58,17 @@ double cost_of(const ir::Region& region, const ir::ValueMap<const ir::Inst*>& de
 
 /// The lowering is in this library, and the code generator in the other.
 CacheKey key_for(const ir::Module& module, const simd::Options& options) {
-  const auto& [target, overlapping] = options;
+  const auto& [target, overlapping, lengths] = options;
+  std::string bounded;
+  for (const ir::Param& param : module.params) {
+    const auto found = lengths.find(param.value);
+    if (found == lengths.end()) continue;
+    const auto length = std::ranges::find(module.params, found->second, &ir::Param::value);
+    bounded += text(" {}<{}", &param - module.params.data(), length - module.params.begin());
+  }
   return CacheKey({binary_identity(&key_for), binary_identity(compiler().compile),
                    compiler().describe_machine(),
-                   text("{} {} {}", target.name, overlapping, module.debuggable),
+                   text("{} {} {}{}", target.name, overlapping, module.debuggable, bounded),
                    ir::print(module, /*with_lines=*/module.debuggable)});
 }
 

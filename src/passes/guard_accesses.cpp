@@ -16,7 +16,8 @@ using namespace ir;
 
 class Guard {
  public:
-  Guard(Module& module, const GuardOptions& options) : module_(module), reports_(options.reports) {
+  Guard(Module& module, const GuardOptions& options)
+      : module_(module), reports_(options.reports), leaves_loads_(options.leaves_loads) {
     for (const std::size_t index : options.unbounded) unbounded_[module.params[index].value] = true;
   }
 
@@ -33,6 +34,9 @@ class Guard {
       if (checks.empty()) return std::nullopt;
       return guarded(builder, inst, checks);
     });
+    const std::span added = std::span(module_.params).last(lengths_.size());
+    for (std::size_t i = 0; i < added.size(); ++i)
+      lengths_[i].leaves_loads = left_.get(added[i].value);
     return lengths_;
   }
 
@@ -58,10 +62,22 @@ class Guard {
     return value = module_.add_param(wide ? u64_type : u32_type, text("{} length", param->name));
   }
 
+  [[nodiscard]] bool is_left(const Inst& inst, const Access& access) const {
+    const Type& array = module_.types[module_.type(access.object).element];
+    if (!leaves_loads_ || inst.op != Op::load || array.kind != TypeKind::array) return false;
+    const Bound& bound = access.bounds.front();
+    return module_.types[array.element].kind == TypeKind::scalar && bound.ends_with_buffer &&
+           bound.count == 0 && bound.stride == bound.element_size && !is_wide(bound);
+  }
+
   void plan(const Inst& inst, const Definitions& definitions) {
     const Access access = describe_access(module_, definitions, inst);
     Plan& checks = plans_.emplace_back();
     if (unbounded_.get(access.object)) return;
+    if (is_left(inst, access)) {
+      left_[length_param(access.object, access.bounds.front())] = true;
+      return;
+    }
     for (const Bound& bound : access.bounds) {
       const Inst* const index = definitions.get(bound.index);
       if (!bound.ends_with_buffer && index != nullptr && index->op == Op::constant &&
@@ -126,7 +142,9 @@ class Guard {
 
   Module& module_;
   bool reports_;
+  bool leaves_loads_;
   ValueMap<bool> unbounded_;
+  ValueMap<bool> left_;  ///< By the length's parameter.
   std::vector<Plan> plans_;
   std::vector<LengthParam> lengths_;
   std::map<std::tuple<ValueId, std::uint64_t, std::uint32_t, std::uint64_t, std::uint32_t, bool>,

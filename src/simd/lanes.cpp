@@ -10,11 +10,12 @@ namespace wavekiln::simd {
 using namespace ir;
 
 Lanes::Lanes(Builder& output, const Target& processor, const Inst& construct,
-             std::uint32_t lane_count)
+             std::uint32_t lane_count, const Lengths& lengths)
     : builder(output),
       target(processor),
       width(lane_count),
       construct_(construct),
+      lengths_(lengths),
       shapes_(find_shapes(output.module(), construct, width)) {
   for_each_inst(construct.regions[0], [&](const Inst& inst) {
     for (const ValueId result : inst.results) definitions_[result] = &inst;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ir/builder.h"
+#include "simd/lengths.h"
 #include "simd/shapes.h"
 #include "simd/target.h"
 
@@ -22,9 +23,9 @@ struct Mask {
 
 class Lanes {
  public:
-  /// `construct` is canonical, and must outlive this.
+  /// `construct` is canonical. It and `lengths` must outlive this.
   Lanes(ir::Builder& output, const Target& processor, const ir::Inst& construct,
-        std::uint32_t lane_count);
+        std::uint32_t lane_count, const Lengths& lengths);
 
   ir::Builder& builder;
   const Target& target;
@@ -38,6 +39,11 @@ class Lanes {
   /// Whether a condition only orders values that are not varying, and so is the same in all lanes
   /// of most vectors.
   [[nodiscard]] bool is_edge(ir::ValueId condition) const;
+  /// No value for an array whose loads are not to be bounded.
+  [[nodiscard]] ir::ValueId length(ir::ValueId array) const {
+    const auto found = lengths_.find(array);
+    return found != lengths_.end() ? found->second : ir::no_value;
+  }
   /// Null for a value from outside, and for a parameter.
   [[nodiscard]] const ir::Inst* definition(ir::ValueId value) const {
     return definitions_.get(value);
@@ -70,6 +76,7 @@ class Lanes {
 
  private:
   const ir::Inst& construct_;
+  const Lengths& lengths_;
   Shapes shapes_;
   std::map<std::uint32_t, ir::ValueMap<Shape>> guesses_;  ///< By the segments' length.
   ir::ValueMap<const ir::Inst*> definitions_;

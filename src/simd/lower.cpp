@@ -19,7 +19,7 @@ void lower(ir::Module& module, const Options& options) {
     lower_tiles(module, options.target, options.buffers_overlap);
     passes::promote_variables(module);
   } else {
-    lower_threads(module, options.target);
+    lower_threads(module, options.target, options.lengths);
   }
   passes::simplify(module);
   passes::widen_half_arithmetic(module);

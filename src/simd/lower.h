@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
+#include "simd/lengths.h"
 #include "simd/target.h"
 
 namespace wavekiln::simd {
@@ -11,6 +12,7 @@ struct Options {
   /// Whether a buffer that the kernel writes may also be another of its arguments. Tile code that
   /// need not allow for it streams from loads to stores.
   bool buffers_overlap = true;
+  Lengths lengths{};  ///< Only for the thread level.
 };
 
 /// Takes a simplified compute kernel of the tile or thread level. One run of the result is one

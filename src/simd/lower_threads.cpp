@@ -8,6 +8,7 @@
 #include "ir/access.h"
 #include "ir/rewrite.h"
 #include "passes/promote_variables.h"
+#include "passes/remove_dead_code.h"
 #include "passes/simplify.h"
 #include "simd/loop_over_vectors.h"
 #include "simd/merge_accesses.h"
@@ -134,7 +135,7 @@ void remove_suspends(Module& module) {
 
 }  // namespace
 
-void lower_threads(Module& module, const Target& target) {
+void lower_threads(Module& module, const Target& target, const Lengths& lengths) {
   refuse_graphics(module);
   if (!module.debuggable) {
     merge_accesses(module);
@@ -154,18 +155,22 @@ void lower_threads(Module& module, const Target& target) {
   module.level = Level::lane;
   Builder builder(module, module.body);
   const ValueId vector = builder.emit(Op::vector_index, u32_type, {});
-  vectorize(builder, target, width, {}, [&](ValueId lane, const Values&) {
-    Cloner cloner;
-    const ValueId first = builder.with_constant(Op::multiply, vector, width);
-    cloner.bind(index, threads <= width ? lane : builder.add(first, lane));
-    if (threads % width != 0) {
-      builder.if_then(builder.op(Op::less_equal, {builder.u32(threads), cloner(index)}),
-                      [&] { builder.return_(); });
-    }
-    for (const Inst& inst : thread.body) cloner.copy(builder, inst);
-    return Values{};
-  });
+  vectorize(
+      builder, target, width, {},
+      [&](ValueId lane, const Values&) {
+        Cloner cloner;
+        const ValueId first = builder.with_constant(Op::multiply, vector, width);
+        cloner.bind(index, threads <= width ? lane : builder.add(first, lane));
+        if (threads % width != 0) {
+          builder.if_then(builder.op(Op::less_equal, {builder.u32(threads), cloner(index)}),
+                          [&] { builder.return_(); });
+        }
+        for (const Inst& inst : thread.body) cloner.copy(builder, inst);
+        return Values{};
+      },
+      lengths);
   builder.return_();
+  passes::remove_dead_code(module);  // See `recompute`.
 
   if (threads <= width) remove_suspends(module);
   passes::promote_variables(module);

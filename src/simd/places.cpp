@@ -82,8 +82,9 @@ struct Rows {
 class Reader {
  public:
   Reader(Builder& builder, const Target& target, std::span<const Place> places, DType type,
-         std::uint32_t count)
+         std::uint32_t count, const RunLoad& load)
       : builder_(builder),
+        load_(load),
         target_(target),
         places_(places),
         type_(type),
@@ -116,6 +117,11 @@ class Reader {
 
   [[nodiscard]] Place scalar(const Place& place, std::int64_t index) const {
     return {place.origin, place.offset + index * size_};
+  }
+
+  [[nodiscard]] ValueId load(const Place& start, std::uint32_t length) const {
+    const ValueId pointer = pointer_to(builder_, start, type_, length);
+    return load_ ? load_(start, pointer, length) : builder_.load(pointer);
   }
 
   /// Where `place` is among the windows laid end to end.
@@ -160,7 +166,7 @@ class Reader {
   Values read_windows(const Windows& windows) {
     Values loaded;
     for (const Place& start : windows.starts) {
-      loaded.push_back(builder_.load(pointer_to(builder_, start, type_, windows.length)));
+      loaded.push_back(load(start, windows.length));
     }
     const ValueId all = concatenate(builder_, loaded);
     if (builder_.type(all).width() == 1) return {broadcast(builder_, all, rows_.width)};
@@ -179,7 +185,7 @@ class Reader {
       Values loaded;
       for (std::uint32_t row = 0; row < rows_.width / rows_.count; ++row) {
         const Place& place = places_[rows_.lane(vector, row)];
-        loaded.push_back(builder_.load(pointer_to(builder_, place, type_, rows_.count)));
+        loaded.push_back(load(place, rows_.count));
       }
       vectors.push_back(concatenate(builder_, loaded));
     }
@@ -187,6 +193,7 @@ class Reader {
   }
 
   Builder& builder_;
+  const RunLoad& load_;
   const Target& target_;
   std::span<const Place> places_;
   DType type_;
@@ -234,12 +241,20 @@ void write_run(Builder& builder, ValueId all, Run run) {
 
 }  // namespace
 
+bool has_neighbours(Offsets steps, std::uint64_t scale, std::uint64_t reach) {
+  std::ranges::sort(steps);
+  const auto are_near = [&](std::int64_t a, std::int64_t b) {
+    return static_cast<std::uint64_t>(b - a) * scale <= reach;
+  };
+  return std::ranges::adjacent_find(steps, are_near) != steps.end();
+}
+
 Values read_places(Builder& builder, const Target& target, std::span<const Place> places,
-                   DType type, std::uint32_t count) {
+                   DType type, std::uint32_t count, const RunLoad& load) {
   const std::size_t lanes = std::min<std::size_t>(places.size(), target.lanes());
   std::vector<Values> pieces(count);
   for (; !places.empty(); places = places.subspan(lanes)) {
-    const Values vectors = Reader(builder, target, places.first(lanes), type, count).read();
+    const Values vectors = Reader(builder, target, places.first(lanes), type, count, load).read();
     for (std::uint32_t i = 0; i < count; ++i) pieces[i].push_back(vectors[i]);
   }
   Values vectors;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "simd/shape.h"
 #include "simd/target.h"
 
 namespace wavekiln::simd {
@@ -18,12 +19,29 @@ struct Place {
 /// moves at once.
 inline constexpr std::uint32_t block_bytes = 16;
 
+/// The scalars that each lane moves in one piece: `count` of `type`, `bytes` on from its pointer.
+struct Piece {
+  std::int64_t bytes;
+  DType type;
+  std::uint32_t count;
+
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(size_of(type)); }
+  [[nodiscard]] std::int64_t at(std::uint32_t index) const { return bytes + index * size(); }
+};
+
+/// Whether any two of `steps`, each of `scale` bytes, are within `reach` bytes of each other.
+bool has_neighbours(Offsets steps, std::uint64_t scale, std::uint64_t reach);
+
+/// Loads `length` scalars from `start`, to which `pointer` points.
+using RunLoad =
+    std::function<ir::ValueId(const Place& start, ir::ValueId pointer, std::uint32_t length)>;
+
 // There is a place for each lane, and a vector for each of the neighbouring scalars that start
 // there. Those are a power of two, and fill at most a block.
 
-/// May also read what lies between near places of one origin.
+/// May also read what lies between near places of one origin. Without `load`, loads are plain.
 ir::Values read_places(ir::Builder& builder, const Target& target, std::span<const Place> places,
-                       DType type, std::uint32_t count);
+                       DType type, std::uint32_t count, const RunLoad& load = {});
 void write_places(ir::Builder& builder, std::span<const Place> places, const ir::Values& vectors);
 
 }  // namespace wavekiln::simd

@@ -86,9 +86,10 @@ struct Frame {
 
 class Vectorizer {
  public:
-  Vectorizer(Builder& builder, const Target& target, const Inst& construct, std::uint32_t width)
+  Vectorizer(Builder& builder, const Target& target, const Inst& construct, std::uint32_t width,
+             const Lengths& lengths)
       : builder_(builder),
-        lanes_(builder, target, construct, width),
+        lanes_(builder, target, construct, width, lengths),
         spare_size_(growth_factor * Survey(lanes_, construct.regions[0].body).size +
                     growth_allowance) {}
 
@@ -332,7 +333,7 @@ class Vectorizer {
 }  // namespace
 
 Values vectorize(Builder& builder, const Target& target, std::uint32_t width, const Values& vectors,
-                 const LaneBody& body) {
+                 const LaneBody& body, const Lengths& lengths) {
   Module& module = builder.module();
   std::vector<TypeId> params{u32_type};
   for (const ValueId vector : vectors) params.push_back(scalar_type(builder.type(vector).scalar));
@@ -345,7 +346,7 @@ Values vectorize(Builder& builder, const Target& target, std::uint32_t width, co
     if (!builder.terminated()) builder.exit(scope.label, std::move(results));
   }));
   const Inst canonical = canonicalize(module, scope);
-  return Vectorizer(builder, target, canonical, width).run(canonical, vectors);
+  return Vectorizer(builder, target, canonical, width, lengths).run(canonical, vectors);
 }
 
 }  // namespace wavekiln::simd

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "ir/builder.h"
+#include "simd/lengths.h"
 #include "simd/target.h"
 
 namespace wavekiln::simd {
@@ -20,6 +21,6 @@ using LaneBody = std::function<ir::Values(ir::ValueId lane, const ir::Values& el
 /// becomes `suspend`. Values from outside are the same in all lanes, and nothing more is known of
 /// them: compute inside what makes an index a multiple of the width.
 ir::Values vectorize(ir::Builder& builder, const Target& target, std::uint32_t width,
-                     const ir::Values& vectors, const LaneBody& body);
+                     const ir::Values& vectors, const LaneBody& body, const Lengths& lengths = {});
 
 }  // namespace wavekiln::simd

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "simd/address.h"
+#include "simd/array_load.h"
 #include "simd/places.h"
 #include "simd/vector_ops.h"
 #include "support/format.h"
@@ -18,25 +19,7 @@ using namespace ir;
 constexpr std::uint32_t sparsest_run = 2;
 constexpr std::uint64_t largest_thread_variable = 1 << 20;
 
-/// The scalars that each lane moves in one piece: `count` of `type`, `bytes` on from its pointer.
-struct Piece {
-  std::int64_t bytes;
-  DType type;
-  std::uint32_t count;
-
-  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(size_of(type)); }
-  [[nodiscard]] std::int64_t at(std::uint32_t index) const { return bytes + index * size(); }
-};
-
 DType bits_type(DType narrow) { return size_of(narrow) == 1 ? DType::u8 : DType::u16; }
-
-bool has_neighbours(Offsets steps, std::uint64_t scale, std::uint64_t reach) {
-  std::ranges::sort(steps);
-  const auto are_near = [&](std::int64_t a, std::int64_t b) {
-    return static_cast<std::uint64_t>(b - a) * scale <= reach;
-  };
-  return std::ranges::adjacent_find(steps, are_near) != steps.end();
-}
 
 class Access {
  public:
@@ -50,16 +33,23 @@ class Access {
         size_(static_cast<std::uint32_t>(size_of(address_.scalar))) {}
 
   /// Gives `count` neighbouring scalars for each lane, each as it is held.
-  Values load(std::uint32_t count, bool varying) {
+  Values load(const ArrayLoad& array, std::uint32_t count, bool varying) {
     Values parts;
+    if (address_.uniform()) {
+      parts = array.read_shared([&] {
+        Values scalars;
+        for (std::int64_t i = 0; i < count; ++i)
+          scalars.push_back(builder_.load(address_.first(i * size_, address_.scalar)));
+        return scalars;
+      });
+      for (ValueId& part : parts) part = varying ? broadcast(builder_, part, width_) : part;
+    }
     while (parts.size() < count) {
       const Piece piece = next_piece(parts.size(), count);
-      if (address_.uniform()) {
-        const ValueId part = builder_.load(address_.first(piece.bytes, piece.type));
-        parts.push_back(varying ? broadcast(builder_, part, width_) : part);
-      } else {
-        for (const ValueId vector : load(piece)) unpack(vector, parts);
-      }
+      const auto unaided = [&](bool is_rare) {
+        return is_rare ? load_scattered(piece, true) : load(piece);
+      };
+      for (const ValueId vector : array.read(piece, unaided)) unpack(vector, parts);
     }
     return parts;
   }
@@ -213,21 +203,27 @@ class Access {
     }
     if (offsets_ && (mask_.full() || touchable)) return read(places_at(piece, *offsets_));
     if (are_spaced(piece.count * piece.size())) return load_masked(piece);
-    return try_places(piece, block_bytes, read, [&](bool is_rare) {
-      Address::Distances distances = address_.distances();
-      if (is_rare && (piece.size() < 4 || !lanes_.target.gathers))
-        return load_in_loop(piece, distances);
-      distances.indices = like_first_on(distances.indices);
-      // Rows are faster, but take much longer to compile.
-      if (piece.count > 1 && !is_rare) return read(places_at(piece, distances, {0}));
-      Values vectors;
-      for (std::uint32_t i = 0; i < piece.count; ++i) {
-        vectors.push_back(builder_.emit(
-            Op::gather, lanes_.vector_type(piece.type),
-            {address_.start(piece.at(i), piece.type), distances.indices}, {distances.scale}));
-      }
-      return vectors;
-    });
+    return try_places(piece, block_bytes, read,
+                      [&](bool is_rare) { return load_scattered(piece, is_rare); });
+  }
+
+  Values load_scattered(const Piece& piece, bool is_rare) {
+    Address::Distances distances = address_.distances();
+    if (is_rare && (piece.size() < 4 || !lanes_.target.gathers))
+      return load_in_loop(piece, distances);
+    distances.indices = like_first_on(distances.indices);
+    // Rows are faster, but take much longer to compile.
+    if (piece.count > 1 && !is_rare) {
+      return read_places(builder_, lanes_.target, places_at(piece, distances, {0}), piece.type,
+                         piece.count);
+    }
+    Values vectors;
+    for (std::uint32_t i = 0; i < piece.count; ++i) {
+      vectors.push_back(builder_.emit(Op::gather, lanes_.vector_type(piece.type),
+                                      {address_.start(piece.at(i), piece.type), distances.indices},
+                                      {distances.scale}));
+    }
+    return vectors;
   }
 
   /// Where the processor has no gather or scatter, LLVM would write out every lane. This is a loop
@@ -396,8 +392,9 @@ void vectorize_memory(Lanes& lanes, const Inst& inst, const Mask& mask) {
   Access access(lanes, inst.operands[0], mask);
   if (inst.op == Op::load) {
     const ValueId result = inst.result();
-    lanes.parts(result) =
-        access.load(lanes.builder.type(result).width(), lanes.shape(result).varying);
+    const std::uint32_t count = lanes.builder.type(result).width();
+    lanes.parts(result) = access.load(ArrayLoad(lanes, inst.operands[0], mask, count), count,
+                                      lanes.shape(result).varying);
     lanes.bind(result, lanes.parts(result)[0]);
   } else {
     const ValueId value = inst.operands[1];
