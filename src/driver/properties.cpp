@@ -213,6 +213,13 @@ Values chained_values() {
                  VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
                  VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT);
 
+  if (native::host_target().dots_bytes) {
+    values.set({"integerDotProduct4x8BitPackedSignedAccelerated",
+                "integerDotProduct4x8BitPackedUnsignedAccelerated",
+                "integerDotProduct4x8BitPackedMixedSignednessAccelerated"},
+               VK_TRUE);
+  }
+
   // These are how a shader runs in any case.
   values.set({"denormBehaviorIndependence", "roundingModeIndependence"},
              VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL);

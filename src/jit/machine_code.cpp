@@ -57,8 +57,7 @@ Object generate(const ir::Module& module, const Machine& machine, const std::str
   const Owned<LLVMModuleRef, LLVMDisposeModule> output(
       LLVMModuleCreateWithNameInContext("kernel", context.get()));
   generator->prepare(output.get());
-  const std::uint64_t scratch_bytes =
-      write_kernel(module, name, machine.mask_registers, output.get());
+  const std::uint64_t scratch_bytes = write_kernel(module, name, machine, output.get());
   // LLVM ends the process over malformed code, so a fault of ours is caught here.
   check_call("accept the code", [&](char** message) {
     return LLVMVerifyModule(output.get(), LLVMReturnStatusAction, message);

@@ -1,10 +1,12 @@
 // The function's frame, its variables, and structured control flow as blocks and phis.
 #include "jit/write_kernel.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
 #include "ir/rewrite.h"
+#include "jit/byte_dots.h"
 #include "jit/line_table.h"
 #include "jit/writer.h"
 #include "simd/target.h"
@@ -24,6 +26,8 @@ constexpr std::uint64_t stack_allowance = 8192;
 
 /// That all lanes of a mask are on, where code has a version for that.
 constexpr std::uint64_t odds_of_all_on = 7;
+/// High enough to outweigh the trips that LLVM expects of the fallback's loops.
+constexpr std::uint64_t odds_against_fallback = 2000;
 
 /// A block that jumps bring values to.
 struct Join {
@@ -37,13 +41,23 @@ struct Construct {
   Value step = nullptr;  ///< Of a `for`.
 };
 
+/// Whether it has a loop over the lanes of a mask. As the `else` of code without one, that is what
+/// an access falls back on.
+bool goes_by_lane(const ir::Region& region) {
+  return std::ranges::any_of(region.body, [](const ir::Inst& inst) {
+    return inst.op == Op::loop &&
+           std::ranges::count(inst.regions[0].body, Op::lowest_bit, &ir::Inst::op) != 0;
+  });
+}
+
 class KernelWriter {
  public:
-  KernelWriter(const ir::Module& module, const std::string& name, bool mask_registers,
+  KernelWriter(const ir::Module& module, const std::string& name, const Machine& machine,
                LLVMModuleRef output)
-      : writer_(module, output, mask_registers),
+      : writer_(module, output, machine.mask_registers),
         module_(module),
         definitions_(ir::find_definitions(module)),
+        byte_dots_(writer_, definitions_, machine.features),
         function_(declare(name, output)) {
     if (module.debuggable) lines_.emplace(writer_, function_);
   }
@@ -200,6 +214,7 @@ class KernelWriter {
   }
 
   [[nodiscard]] Value write_plain(const ir::Inst& inst) const {
+    if (Value dot = byte_dots_.write(inst)) return dot;
     if (ir::is_elementwise(inst.op)) return write_arithmetic(writer_, inst);
     switch (inst.op) {
       case Op::constant: return writer_.constant(module_.type(inst.result()), inst.immediates[0]);
@@ -244,11 +259,11 @@ class KernelWriter {
   }
 
   /// LLVM would guess the opposite of a test for equality, and lay out and spill accordingly.
-  void mark_likely(Value branch) const {
+  void mark_likely(Value branch, std::uint64_t odds) const {
     constexpr std::string_view kind = "prof";
     constexpr std::string_view title = "branch_weights";
     std::array parts{LLVMMDStringInContext2(writer_.context, title.data(), title.size()),
-                     LLVMValueAsMetadata(writer_.number(32, odds_of_all_on)),
+                     LLVMValueAsMetadata(writer_.number(32, odds)),
                      LLVMValueAsMetadata(writer_.number(32, 1))};
     LLVMMetadataRef weights = LLVMMDNodeInContext2(writer_.context, parts.data(), parts.size());
     LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(writer_.context, kind.data(), kind.size()),
@@ -262,7 +277,9 @@ class KernelWriter {
     for (LLVMBasicBlockRef& block : blocks) block = new_block();
     if (inst.op == Op::if_) {
       Value branch = LLVMBuildCondBr(writer_, writer_.operand(inst, 0), blocks[0], blocks[1]);
-      if (asks_if_all_are_on(inst.operands[0])) mark_likely(branch);
+      if (asks_if_all_are_on(inst.operands[0])) mark_likely(branch, odds_of_all_on);
+      if (goes_by_lane(inst.regions[1]) && !goes_by_lane(inst.regions[0]))
+        mark_likely(branch, odds_against_fallback);
     } else if (inst.op == Op::switch_) {
       const auto cases = static_cast<unsigned>(inst.immediates.size());
       Value choice = LLVMBuildSwitch(writer_, writer_.operand(inst, 0), blocks.back(), cases);
@@ -303,6 +320,7 @@ class KernelWriter {
   Writer writer_;
   const ir::Module& module_;
   ir::ValueMap<const ir::Inst*> definitions_;
+  ByteDots byte_dots_;
   Value function_;
   std::array<Value, 3> group_count_{};
   std::uint64_t scratch_end_ = simd::shared_margin;
@@ -314,10 +332,10 @@ class KernelWriter {
 
 }  // namespace
 
-std::uint64_t write_kernel(const ir::Module& module, const std::string& name, bool mask_registers,
-                           LLVMModuleRef output) {
+std::uint64_t write_kernel(const ir::Module& module, const std::string& name,
+                           const Machine& machine, LLVMModuleRef output) {
   ensure(module.level == ir::Level::lane, "the module is of the lane level");
-  return KernelWriter(module, name, mask_registers, output).write();
+  return KernelWriter(module, name, machine, output).write();
 }
 
 }  // namespace wavekiln::jit

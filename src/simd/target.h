@@ -18,6 +18,8 @@ struct Target {
   /// In one instruction, for scalars of 32 and 64 bits.
   bool gathers = false;
   bool scatters = false;
+  /// Its compiler finds sums of the products of two words' bytes, and has instructions for them.
+  bool dots_bytes = false;
 
   /// Elements of 32 bits in a register. This is also the size of a subgroup.
   [[nodiscard]] constexpr std::uint32_t lanes() const { return vector_bytes / 4; }
@@ -26,8 +28,8 @@ struct Target {
 constexpr Target target_for(InstructionSet set) {
   switch (set) {
     case InstructionSet::sse2: return {"sse2", 16, 16, false, false, false};
-    case InstructionSet::avx2: return {"avx2", 32, 16, false, true, true, true};
-    case InstructionSet::avx512: return {"avx512", 64, 32, true, true, true, true, true};
+    case InstructionSet::avx2: return {"avx2", 32, 16, false, true, true, true, false, true};
+    case InstructionSet::avx512: return {"avx512", 64, 32, true, true, true, true, true, true};
     case InstructionSet::neon: return {"neon", 16, 32, false, true, true};
     case InstructionSet::other: break;
   }
