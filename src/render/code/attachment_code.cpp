@@ -32,6 +32,7 @@ struct Colors {
   Terms second;
   Terms target;
   Terms constant;
+  bool is_snorm = false;
 };
 
 Term factor_of(BlendFactor factor, const Colors& colors, std::size_t channel) {
@@ -46,9 +47,12 @@ Term factor_of(BlendFactor factor, const Colors& colors, std::size_t channel) {
     case BlendFactor::second_alpha: return colors.second[3];
     case BlendFactor::source_alpha_saturate:
       return channel == 3 ? colors.source[3].like(1) : min(colors.source[3], 1 - colors.target[3]);
-    default:
-      return 1 - factor_of(static_cast<BlendFactor>(static_cast<int>(factor) - 1), colors, channel);
+    default: break;
   }
+  const Term rest =
+      1 - factor_of(static_cast<BlendFactor>(static_cast<int>(factor) - 1), colors, channel);
+  // Factors are clamped to a fixed-point target's range, and only these can leave it.
+  return colors.is_snorm ? min(rest, 1) : rest;
 }
 
 Term blend_channel(const BlendEquation& equation, const Colors& colors, std::size_t channel) {
@@ -161,10 +165,11 @@ Terms AttachmentCode::blended(const ColorState& target, Terms source, Terms seco
   for (const Word& field : constants.blend)
     colors.constant.push_back(draw_.scalar(field, DType::f32));
   const Numeric numeric = target.format.channels[0].numeric;
-  if (numeric == Numeric::unorm || numeric == Numeric::srgb || numeric == Numeric::snorm) {
+  colors.is_snorm = numeric == Numeric::snorm;
+  if (numeric == Numeric::unorm || numeric == Numeric::srgb || colors.is_snorm) {
     for (Terms* const color : {&colors.source, &colors.second, &colors.constant}) {
       for (Term& value : *color)
-        value = min(value.like(1), max(value.like(numeric == Numeric::snorm ? -1 : 0), value));
+        value = min(value.like(1), max(value.like(colors.is_snorm ? -1 : 0), value));
     }
   }
   Terms result;
