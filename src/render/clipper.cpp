@@ -41,12 +41,12 @@ Clipper::Clipper(Records& records, const VertexLayout& layout, const PrimitiveSt
   }
 }
 
-float Clipper::distance(Vertex vertex, unsigned plane) const {
+double Clipper::distance(Vertex vertex, unsigned plane) const {
   if (plane >= first_clip_distance)
     return records_.get(vertex, layout_.clip_distances.first + plane - first_clip_distance);
   const auto& [axis, of_axis, of_w] = planes_[plane];
-  return of_axis * records_.get(vertex, word::position + axis) +
-         of_w * records_.get(vertex, word::position + 3);
+  return double{of_axis} * records_.get(vertex, word::position + axis) +
+         double{of_w} * records_.get(vertex, word::position + 3);
 }
 
 void Clipper::project(Vertex vertex) {
@@ -67,7 +67,7 @@ void Clipper::project(Vertex vertex) {
       beyond |= distance(vertex, plane) < 0 ? 1U << plane : 0;
   }
   for (std::uint32_t i = 0; i < layout_.clip_distances.count; ++i) {
-    const float clip = distance(vertex, first_clip_distance + i);
+    const double clip = distance(vertex, first_clip_distance + i);
     beyond |= std::isnan(clip) ? outside::not_finite
               : clip < 0       ? 1U << (first_clip_distance + i)
                                : 0;
@@ -99,6 +99,12 @@ Vertex Clipper::cut(Vertex inside, Vertex beyond, unsigned plane) {
   for (std::uint32_t at = word::position; at < layout_.size(); ++at) {
     const bool linear = layout_.port(at).interpolation == raster::Port::Interpolation::linear;
     records_.set(made, at, between(at, linear ? on_screen : share));
+  }
+  // Between ends that lie far out, rounding would leave it anywhere.
+  if (plane < first_clip_distance) {
+    const auto& [axis, of_axis, of_w] = planes_[plane];
+    if (of_axis != 0)
+      records_.set(made, word::position + axis, -of_w / of_axis * records_.get(made, w));
   }
   project(made);
   return made;

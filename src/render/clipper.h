@@ -41,7 +41,7 @@ class Clipper {
   Polygon clip(std::span<const Vertex> corners, std::uint32_t planes);
 
  private:
-  [[nodiscard]] float distance(Vertex vertex, unsigned plane) const;
+  [[nodiscard]] double distance(Vertex vertex, unsigned plane) const;
   Vertex cut(Vertex inside, Vertex beyond, unsigned plane);
 
   Records& records_;
