@@ -34,6 +34,12 @@ Setup::Setup(Records& records, const VertexLayout& layout, const PrimitiveState&
   const auto& [x, y, width, height, near, far] = state.viewport;
   in_viewport_ = state.scissor & Rect{pixel_from(x), pixel_from(std::min(y, y + height)),
                                       pixel_from(x + width), pixel_from(std::max(y, y + height))};
+  // An edge of the viewport that runs between a pixel's samples has to cut.
+  const auto is_whole = [](float edge) { return edge == std::floor(edge); };
+  if (output.multisampled && !std::ranges::all_of(std::array{x, y, width, height}, is_whole)) {
+    in_viewport_ = state.scissor;
+    cuts_triangles_ |= outside::viewport;
+  }
 }
 
 Setup::Corner Setup::corner(Vertex vertex) const {
@@ -64,7 +70,7 @@ void Setup::triangle(Vertex a, Vertex b, Vertex c) {
   if ((beyond(a) & beyond(b) & beyond(c)) != 0) return;
   const bool fills = state_.polygon_mode == PolygonMode::fill;
   const std::uint32_t planes =
-      (beyond(a) | beyond(b) | beyond(c)) & (fills ? outside::cuts_triangles : outside::cuts_lines);
+      (beyond(a) | beyond(b) | beyond(c)) & (fills ? cuts_triangles_ : outside::cuts_lines);
   if (planes == 0 && fills) {
     ++unclipped;
     return fill(a, {corner(a), corner(b), corner(c)});

@@ -67,6 +67,7 @@ class Setup {
   Output output_;
   Clipper clipper_;
   Rect in_viewport_;  ///< And in the scissor.
+  std::uint32_t cuts_triangles_ = outside::cuts_triangles;
 };
 
 }  // namespace wavekiln::render
