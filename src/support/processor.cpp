@@ -5,6 +5,9 @@
 #include <thread>
 #include <vector>
 
+#include "support/error.h"
+#include "support/host.h"
+
 #if defined(__x86_64__) || defined(_M_X64)
 #define WK_X86
 #include <xmmintrin.h>
@@ -48,9 +51,7 @@ std::int64_t data_cache_bytes([[maybe_unused]] int level) {
 #endif
 }
 
-}  // namespace
-
-InstructionSet host_instruction_set() {
+InstructionSet widest_instruction_set() {
 #if defined(WK_X86) && defined(_WIN32)
   if (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)) return InstructionSet::avx512;
   if (IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)) return InstructionSet::avx2;
@@ -71,6 +72,24 @@ InstructionSet host_instruction_set() {
 #else
   return InstructionSet::other;
 #endif
+}
+
+/// Lets one machine run the code that narrower ones would get.
+InstructionSet narrowed(InstructionSet widest) {
+  const std::string bits = environment("WAVEKILN_VECTOR_BITS").value_or("512");
+  if (bits != "128" && bits != "256" && bits != "512") {
+    fail(ErrorCode::invalid_argument,
+         "WAVEKILN_VECTOR_BITS is \"{}\"; set it to 128, 256 or 512, or unset it", bits);
+  }
+  if (widest > InstructionSet::avx512 || bits == "512") return widest;
+  return std::min(widest, bits == "256" ? InstructionSet::avx2 : InstructionSet::sse2);
+}
+
+}  // namespace
+
+InstructionSet host_instruction_set() {
+  static const InstructionSet chosen = narrowed(widest_instruction_set());
+  return chosen;
 }
 
 const char* processor_vendor() {
