@@ -84,8 +84,14 @@ RenderPass::Subpass subpass_of(const VkRenderPassCreateInfo2& info, std::uint32_
   subpass.stencil = target(*given.pDepthStencilAttachment, true);
   if (const auto* const resolve = depth_resolve_of(given)) {
     const std::uint32_t attachment = resolve->pDepthStencilResolveAttachment->attachment;
-    if (resolve->depthResolveMode != VK_RESOLVE_MODE_NONE) subpass.depth.resolve = attachment;
-    if (resolve->stencilResolveMode != VK_RESOLVE_MODE_NONE) subpass.stencil.resolve = attachment;
+    for (const bool is_stencil : {false, true}) {
+      if ((is_stencil ? resolve->stencilResolveMode : resolve->depthResolveMode) !=
+          VK_RESOLVE_MODE_NONE) {
+        (is_stencil ? subpass.stencil : subpass.depth).resolve = attachment;
+      } else {
+        subpass.unresolved[is_stencil ? 1 : 0] = target_of(info, index, attachment, is_stencil);
+      }
+    }
   }
   return subpass;
 }

@@ -2,6 +2,7 @@
 // begins, so dependencies need no attention and an input attachment is an image like any other.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "driver/object.h"
@@ -21,6 +22,8 @@ struct RenderPass : Object {
     std::vector<Target> colors;
     Target depth;
     Target stencil;
+    /// The depth and the stencil of a resolve attachment, where nothing is resolved into them.
+    std::array<Target, 2> unresolved;
     std::uint32_t views = 0;
     bool reads_cleared = false;  ///< Shaders may read an attachment that it clears.
   };

@@ -24,19 +24,27 @@ WK_HANDLE(VkFramebuffer, Framebuffer);
 struct PassInstance {
   void begin_next_subpass(VkCommandBuffer commands) {
     const RenderPass::Subpass& subpass = pass.subpasses.at(next++);
-    Rendering rendering(area, layers, subpass.views);
     const auto view = [&](std::uint32_t attachment) -> VkImageView {
       return attachment != VK_ATTACHMENT_UNUSED ? views.at(attachment) : VK_NULL_HANDLE;
     };
-    const auto add = [&](unsigned plane, const RenderPass::Target& target) {
+    const auto add = [&](Rendering& rendering, unsigned plane, const RenderPass::Target& target) {
       rendering.attach(plane, view(target.attachment), view(target.resolve), target.is_kept);
       // An aspect that the format lacks may ask for a clear and have no value.
       if (target.is_cleared && target.attachment < clear_values.size())
         rendering.clear(plane, clear_values[target.attachment], target.cleared_views);
     };
-    for (unsigned i = 0; i < subpass.colors.size(); ++i) add(i, subpass.colors[i]);
-    add(render::depth_plane, subpass.depth);
-    add(render::stencil_plane, subpass.stencil);
+    // These have another number of samples, so their clears are a rendering of their own.
+    for (unsigned i = 0; i < subpass.unresolved.size(); ++i) {
+      if (!subpass.unresolved[i].is_cleared) continue;
+      Rendering clearing(area, layers, subpass.views);
+      add(clearing, render::depth_plane + i, subpass.unresolved[i]);
+      clearing.record(commands, /*shows_clears=*/false);
+      api::cmd_end_rendering(commands);
+    }
+    Rendering rendering(area, layers, subpass.views);
+    for (unsigned i = 0; i < subpass.colors.size(); ++i) add(rendering, i, subpass.colors[i]);
+    add(rendering, render::depth_plane, subpass.depth);
+    add(rendering, render::stencil_plane, subpass.stencil);
     rendering.record(commands, subpass.reads_cleared);
   }
 
