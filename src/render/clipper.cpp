@@ -86,19 +86,22 @@ void Clipper::project(Vertex vertex) {
   records_.set(vertex, word::outside, beyond);
 }
 
-Vertex Clipper::cut(Vertex inside, Vertex beyond, unsigned plane) {
+bool Clipper::is_linear(std::uint32_t at) const {
+  return layout_.port(at).interpolation == raster::Port::Interpolation::linear;
+}
+
+Vertex Clipper::cut(Vertex inside, Vertex beyond, unsigned plane, Vertex first_made) {
+  constexpr std::uint32_t w = word::position + 3;
   const double near = distance(inside, plane);
   const double share = near / (near - distance(beyond, plane));
-  const auto between = [&](std::uint32_t at, double part) {
-    const double from = records_.get(inside, at);
-    return static_cast<float>(from + part * (records_.get(beyond, at) - from));
-  };
-  constexpr std::uint32_t w = word::position + 3;
-  const double on_screen = share * records_.get(beyond, w) / between(w, share);
   const Vertex made = records_.add(layout_.size());
   for (std::uint32_t at = word::position; at < layout_.size(); ++at) {
-    const bool linear = layout_.port(at).interpolation == raster::Port::Interpolation::linear;
-    records_.set(made, at, between(at, linear ? on_screen : share));
+    const auto value = [&](Vertex end) {
+      return records_.get(end, at) *
+             (end < first_made && is_linear(at) ? double{records_.get(end, w)} : 1);
+    };
+    records_.set(made, at,
+                 static_cast<float>(value(inside) + share * (value(beyond) - value(inside))));
   }
   // Between ends that lie far out, rounding would leave it anywhere.
   if (plane < first_clip_distance) {
@@ -114,6 +117,7 @@ Polygon Clipper::clip(std::span<const Vertex> corners, std::uint32_t planes) {
   Polygon polygon;
   if ((planes & outside::not_finite) != 0) return polygon;
   for (const Vertex corner : corners) polygon.corners[polygon.count++] = corner;
+  const Vertex first_made = records_.add(0);
   const bool closed = corners.size() > 2;
   for (; planes != 0; planes &= planes - 1) {
     const auto plane = static_cast<unsigned>(std::countr_zero(planes));
@@ -127,14 +131,18 @@ Polygon Clipper::clip(std::span<const Vertex> corners, std::uint32_t planes) {
       const bool starts_inside = distance(from, plane) >= 0;
       if (starts_inside) keep(from);
       if (starts_inside != (distance(to, plane) >= 0) && (closed || i == 0))
-        keep(starts_inside ? cut(from, to, plane) : cut(to, from, plane));
+        keep(starts_inside ? cut(from, to, plane, first_made) : cut(to, from, plane, first_made));
     }
     polygon = left;
   }
-  const auto has_place = [&](Vertex corner) {
-    return records_.get(corner, word::position + 3) > 0;
-  };
-  return std::ranges::all_of(polygon.all(), has_place) ? polygon : Polygon{};
+  for (const Vertex corner : polygon.all()) {
+    const float w = records_.get(corner, word::position + 3);
+    if (!(w > 0)) return {};
+    for (std::uint32_t at = word::position; corner >= first_made && at < layout_.size(); ++at) {
+      if (is_linear(at)) records_.set(corner, at, records_.get(corner, at) / w);
+    }
+  }
+  return polygon;
 }
 
 }  // namespace wavekiln::render

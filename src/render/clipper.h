@@ -42,7 +42,10 @@ class Clipper {
 
  private:
   [[nodiscard]] double distance(Vertex vertex, unsigned plane) const;
-  Vertex cut(Vertex inside, Vertex beyond, unsigned plane);
+  [[nodiscard]] bool is_linear(std::uint32_t at) const;
+  /// Until `clip` ends, vertices from `first_made` on hold inputs without perspective times w. One
+  /// may have a w of zero, where the inputs themselves are infinite.
+  Vertex cut(Vertex inside, Vertex beyond, unsigned plane, Vertex first_made);
 
   Records& records_;
   const VertexLayout& layout_;
