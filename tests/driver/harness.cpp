@@ -115,15 +115,15 @@ VkDeviceMemory Driver::allocate(const VkMemoryRequirements& requirements) {
 Driver::Buffer Driver::buffer(const Words& contents) {
   const VkBufferUsageFlags addressed =
       AllFeatures(physical).v12.bufferDeviceAddress * VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  VkBuffer handle =
-      make(vkCreateBuffer, vkDestroyBuffer,
-           {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-            .size = contents.size() * 4,
-            .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                     VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
-                     VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                     VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                     addressed});
+  VkBuffer handle = make(
+      vkCreateBuffer, vkDestroyBuffer,
+      {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+       .size = contents.size() * 4,
+       .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
+                VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT | addressed});
   VkMemoryRequirements requirements{};
   vkGetBufferMemoryRequirements(device, handle, &requirements);
   VkDeviceMemory memory = allocate(requirements);

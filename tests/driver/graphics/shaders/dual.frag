@@ -1,0 +1,9 @@
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#include "scene_inputs.glsl"
+layout(location = 0, index = 0) out vec4 first;
+layout(location = 0, index = 1) out vec4 second;
+void main() {
+  first = color_for(0);
+  second = color_for(1);
+}
