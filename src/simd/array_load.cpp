@@ -1,4 +1,5 @@
-// Each load is a fast form under a test, and a short loop over the lanes for when that fails.
+// Each load is a fast form under a test, and a gather or a short loop over the lanes for when that
+// fails.
 #include "simd/array_load.h"
 
 #include <algorithm>
@@ -43,12 +44,13 @@ ArrayLoad::ArrayLoad(Lanes& lanes, ValueId pointer, const Mask& mask, std::uint3
   }
 }
 
+ValueId ArrayLoad::pointer_at(ValueId index, DType type) const {
+  return offset(builder_, array_, byte_offset(builder_, index, static_cast<std::uint64_t>(size_)),
+                scalar_type(type));
+}
+
 ValueId ArrayLoad::load_if_inside(ValueId index, DType type) const {
-  const auto load = [&] {
-    const ValueId bytes = byte_offset(builder_, index, static_cast<std::uint64_t>(size_));
-    return Values{builder_.load(offset(builder_, array_, bytes, scalar_type(type)))};
-  };
-  if (length_ == no_value) return load()[0];
+  const auto load = [&] { return Values{builder_.load(pointer_at(index, type))}; };
   return builder_.if_else(builder_.less(index, length_), load,
                           [&] { return Values{builder_.constant_bits(scalar_type(type), 0)}; })[0];
 }
@@ -74,9 +76,7 @@ ValueId ArrayLoad::forecast_fits() const {
 Values ArrayLoad::read_forecast(const Piece& piece, bool clipped) const {
   const std::int64_t least = std::ranges::min(forecast_->offsets);
   const ValueId lowest = lowest_index();
-  const ValueId origin =
-      offset(builder_, array_, byte_offset(builder_, lowest, static_cast<std::uint64_t>(size_)),
-             scalar_type(scalar_));
+  const ValueId origin = pointer_at(lowest, scalar_);
   std::vector<Place> places;
   for (const std::int64_t step : forecast_->offsets)
     places.push_back({origin, (step - least) * size_ + piece.bytes});
@@ -104,6 +104,30 @@ Values ArrayLoad::read_if_inside(const Piece& piece, const std::function<Values(
                                    builder_.bitcast(lanes_.vector(index_), DType::u32)});
   return builder_.if_else(no_lane_on(builder_, builder_.bit_and(outside, lanes_.vector(mask_))),
                           inside, [&] { return read_by_lane(piece); });
+}
+
+/// The piece is of the array's own scalars.
+Values ArrayLoad::gather_inside(const Piece& piece) const {
+  const ValueId zero = builder_.constant_bits(lanes_.vector_type(scalar_), 0);
+  const auto gather = [&] {
+    const ValueId first = builder_.bitcast(recompute(lanes_, index_), DType::u32);
+    const ValueId last =
+        broadcast(builder_, builder_.with_constant(Op::subtract, length_, 1), lanes_.width);
+    Values vectors;
+    for (std::uint32_t i = 0; i < piece.count; ++i) {
+      const ValueId wanted = builder_.with_constant(Op::add, first, piece.at(i) / size_);
+      const ValueId taken = builder_.op(Op::min, {wanted, last});
+      const ValueId found =
+          builder_.emit(Op::gather, builder_.type_id(zero),
+                        {pointer_at(builder_.u32(0), scalar_), builder_.bitcast(taken, DType::i32)},
+                        immediates(size_));
+      vectors.push_back(builder_.select(builder_.equal(wanted, taken), found, zero));
+    }
+    return vectors;
+  };
+  return builder_.if_else(
+      builder_.with_constant(Op::equal, length_, 0), [&] { return Values(piece.count, zero); },
+      gather);
 }
 
 /// What it gives for lanes that are off is left over from earlier.
@@ -164,13 +188,11 @@ Values ArrayLoad::read(const Piece& piece, const Unaided& unaided) const {
   };
   const auto plain = [&] { return read_forecast(piece, false); };
   const auto clipped = [&] { return read_forecast(piece, true); };
-  const auto by_lane = [&] { return read_by_lane(piece); };
-  if (length_ == no_value) {
-    // An index that is clamped fails its forecast along every edge of the data.
-    const bool gathers = count_ == 1 && size_ >= 4 && lanes_.target.gathers;
-    return builder_.if_else(forecast_->holds, plain,
-                            [&] { return gathers ? unaided(true) : by_lane(); });
-  }
+  // A forecast may fail often, as for a clamped index or for short rows.
+  const bool gathers = forecast_->holds != no_value && size_ >= 4 && lanes_.target.gathers;
+  const auto by_lane = [&] { return gathers ? gather_inside(piece) : read_by_lane(piece); };
+  if (length_ == no_value)
+    return builder_.if_else(forecast_->holds, plain, [&] { return unaided(true); });
   if (!clips(piece)) return builder_.if_else(and_holds(forecast_fits()), plain, by_lane);
   const auto at_edge = [&] {
     if (piece.size() == size_) {

@@ -25,6 +25,7 @@ class ArrayLoad {
 
  private:
   [[nodiscard]] bool clips(const Piece& piece) const;
+  [[nodiscard]] ir::ValueId pointer_at(ir::ValueId index, DType type) const;
   [[nodiscard]] ir::ValueId load_if_inside(ir::ValueId index, DType type) const;
   [[nodiscard]] ir::ValueId starts_for(std::int64_t scalars) const;
   [[nodiscard]] ir::ValueId lowest_index() const;
@@ -32,6 +33,7 @@ class ArrayLoad {
   [[nodiscard]] ir::Values read_forecast(const Piece& piece, bool clipped) const;
   [[nodiscard]] ir::Values read_if_inside(const Piece& piece,
                                           const std::function<ir::Values()>& inside) const;
+  [[nodiscard]] ir::Values gather_inside(const Piece& piece) const;
   [[nodiscard]] ir::Values read_by_lane(const Piece& piece) const;
 
   Lanes& lanes_;

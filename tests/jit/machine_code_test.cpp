@@ -28,6 +28,13 @@ struct Processor {
 
 void PrintTo(const Processor& processor, std::ostream* out) { *out << processor.name; }
 
+void initialize_targets() {
+  LLVMInitializeAllTargetInfos();
+  LLVMInitializeAllTargets();
+  LLVMInitializeAllTargetMCs();
+  LLVMInitializeAllAsmPrinters();
+}
+
 class CrossCompile : public testing::TestWithParam<Processor> {
  protected:
   /// The assembly text of the first kernel that `work` launches.
@@ -36,10 +43,7 @@ class CrossCompile : public testing::TestWithParam<Processor> {
   }
 
   static std::string assembly(ir::Module module) {
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
+    initialize_targets();
     const simd::Target target = simd::target_for(GetParam().set);
     simd::lower(module, {target, false});
     const Machine machine{GetParam().triple, GetParam().name, "", target.mask_registers};
@@ -143,6 +147,29 @@ INSTANTIATE_TEST_SUITE_P(Processors, CrossCompile,
                                                    "sapphirerapids", "vfmadd.*ps.*zmm", "%rsp"},
                                          Processor{InstructionSet::neon, "aarch64-linux-gnu",
                                                    "neoverse-n1", "fmla.*\\.4s", "[sp"}));
+
+TEST(CrossCompileX86, ASumOfProductsOfBytesTakesTheProcessorsInstructionForIt) {
+  const Kernel kernel = [](Span<const std::uint32_t> x, Span<std::uint32_t> y) {
+    const auto i = global_id().x;
+    const auto product = [a = Val<std::uint32_t>(x[i]), b = Val<std::uint32_t>(y[i])](unsigned by) {
+      return (a >> by & 255U) * (b >> by & 255U);
+    };
+    y[i] = product(0) + product(8) + product(16) + product(24);
+  };
+  const auto launch = [&](const Device& device) {
+    const auto words = device.empty<std::uint32_t>(1024);
+    device.launch(kernel, Threads{1024}, words, words);
+  };
+  ir::Module module = ir::parse(experimental::generate_code("ir", launch).at(0).contents);
+  simd::lower(module, {simd::target_for(InstructionSet::avx2)});
+  initialize_targets();
+  for (const auto& [features, instruction] :
+       {std::pair{"+avx2,-avxvnni", "vpmaddwd"}, std::pair{"+avx2,+avxvnni", "vpdpbusd"}}) {
+    const Machine machine{"x86_64-linux-gnu", "haswell", features};
+    EXPECT_THAT(generate(module, machine, "kernel", LLVMAssemblyFile).file,
+                testing::AllOf(HasSubstr(instruction), Not(HasSubstr("vpmul"))));
+  }
+}
 
 TEST(ModuleLibrary, WorksBesideAnotherLlvm) {
   LLVMInitializeNativeTarget();

@@ -116,5 +116,22 @@ TEST(ReduceStrength, KnowsACountedLoopsIndex) {
       "for ^l [0] %2, %5, %1 (%i : u32) { store %p, %i\nnext ^l }");
 }
 
+TEST(ReduceStrength, KnowsWhereALoopWithLongStepsStops) {
+  const auto loop = [](const std::string& first, const std::string& body) {
+    return "for ^l [0] " + first + ", %7, %4 (%i : u32) { " + body + "\nnext ^l }";
+  };
+  const std::string body = "%r = min %i, %5 : u32\nstore %p, %r";
+  test::expect_becomes(reduce_strength, loop("%1", body), loop("%1", "store %p, %i"));
+  test::expect_becomes(reduce_strength, loop("%2", body), loop("%2", body));
+  test::expect_becomes(reduce_strength, loop("%t", body), loop("%t", body));
+}
+
+TEST(ReduceStrength, TakesAConstantOutOfAShiftedSumThatCannotWrap) {
+  expect_result(reduce_strength, "%a = add %t, %6 : u32\n%r = shift_right %a, %1 : u32",
+                "%a = shift_right %t, %1 : u32\n%r = add %a, %3 : u32");
+  expect_kept(reduce_strength, "%a = add %t, %5 : u32\n%r = shift_right %a, %1 : u32");
+  expect_kept(reduce_strength, "%a = add %x, %6 : u32\n%r = shift_right %a, %1 : u32");
+}
+
 }  // namespace
 }  // namespace wavekiln::passes

@@ -89,6 +89,12 @@ TEST(LowerThreads, AClampedIndexIsTestedBeforeItIsGathered) {
   EXPECT_EQ(count(module, Op::gather), 1);
 }
 
+TEST(LowerThreads, AnIndexIntoRowsOfUnknownLengthIsForecastInScalarCode) {
+  const ir::Module module = copy_from("%20 = remainder %4, %3 : u32");
+  EXPECT_EQ(loads(module), (std::vector{8U, 8U}));
+  EXPECT_EQ(count(module, Op::mask_bits), 0);
+}
+
 /// Defines %20 and %21, the input's elements 2i and 2i + 1 for an i that is looked up.
 std::string pair_of_loads(std::string_view between) {
   return text(R"(
