@@ -78,9 +78,10 @@ void Setup::triangle(Vertex a, Vertex b, Vertex c) {
   const Polygon left = clipper_.clip(std::array{a, b, c}, planes);
   if (left.count < 3) return;
   ++unclipped;
-  if (!fills) return outline(a, left);
-  for (std::size_t i = 2; i < left.count; ++i)
-    fill(a, {corner(left.corners[0]), corner(left.corners[i - 1]), corner(left.corners[i])});
+  const Face seen = face(a, left);
+  if (is_culled(seen)) return;
+  if (!fills) return outline(left, seen);
+  for (std::size_t i = 2; i < left.count; ++i) bin(piece(left, i), seen, in_viewport_);
 }
 
 inline Setup::Face Setup::face(Vertex provoking, const Corners& corners, std::int64_t area) const {
@@ -112,12 +113,24 @@ void Setup::fill(Vertex provoking, const Corners& corners) {
   if (!is_culled(seen)) bin(corners, seen, in_viewport_);
 }
 
-void Setup::outline(Vertex provoking, const Polygon& polygon) {
+Setup::Corners Setup::piece(const Polygon& polygon, std::size_t last) const {
+  return {corner(polygon.corners[0]), corner(polygon.corners[last - 1]),
+          corner(polygon.corners[last])};
+}
+
+// Rounding may turn a sliver over, and gives it any slope, so the largest piece speaks for all.
+Setup::Face Setup::face(Vertex provoking, const Polygon& polygon) const {
+  Corners largest = piece(polygon, 2);
+  const auto area = [](const Corners& one) { return area_of(one[0], one[1], one[2]); };
+  for (std::size_t i = 3; i < polygon.count; ++i) {
+    if (std::abs(area(piece(polygon, i))) > std::abs(area(largest))) largest = piece(polygon, i);
+  }
+  return face(provoking, largest, area(largest));
+}
+
+void Setup::outline(const Polygon& polygon, const Face& seen) {
   const auto at = [&](std::size_t i) { return corner(polygon.corners[i % polygon.count]); };
-  std::int64_t area = 0;
-  for (std::size_t i = 2; i < polygon.count; ++i) area += area_of(at(0), at(i - 1), at(i));
-  const Face seen = face(provoking, {at(0), at(1), at(2)}, area);
-  for (std::size_t i = 0; !is_culled(seen) && i < polygon.count; ++i) {
+  for (std::size_t i = 0; i < polygon.count; ++i) {
     if (state_.polygon_mode == PolygonMode::points) {
       widen_point(at(i).vertex, seen);
     } else {

@@ -49,13 +49,16 @@ class Setup {
   [[nodiscard]] std::uint32_t beyond(Vertex vertex) const;
   /// The area is positive if the polygon runs clockwise.
   [[nodiscard]] Face face(Vertex provoking, const Corners& corners, std::int64_t area) const;
+  [[nodiscard]] Face face(Vertex provoking, const Polygon& polygon) const;
+  /// The triangle of its fan that ends at that corner.
+  [[nodiscard]] Corners piece(const Polygon& polygon, std::size_t last) const;
   [[nodiscard]] bool is_culled(const Face& face) const {
     return face.is_back ? state_.culls_back : state_.culls_front;
   }
   [[nodiscard]] float depth_bias(const DepthBias& bias, const Corners& corners) const;
 
   void fill(Vertex provoking, const Corners& corners);
-  void outline(Vertex provoking, const Polygon& polygon);
+  void outline(const Polygon& polygon, const Face& seen);
   Corner moved_copy(const Corner& from, std::int32_t x, std::int32_t y);
   void widen_point(Vertex vertex, const Face& face);
   void widen_line(Vertex from, Vertex to, const Face& face);
