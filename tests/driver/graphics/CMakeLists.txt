@@ -1,4 +1,4 @@
-# Drawing, through the system's loader. lavapipe runs the same tests, which checks what they expect.
+# Drawing, through the system's loader. Tests with Own in their names expect more than Vulkan does.
 
 set(name driver_graphics_tests)
 wavekiln_add_test_program(driver_graphics wavekiln_khronos_headers "${WAVEKILN_VULKAN_LIBRARY}"
@@ -23,8 +23,14 @@ foreach(shader IN LISTS shaders)
 endforeach()
 
 add_validated_test(driver_graphics ${name} *)
-# A block of pixels is one vector: 4x4, 4x2 or 2x2.
-foreach(bits 256 128)
+# A block of pixels is one vector: 4x4, 4x2 or 2x2. The device's name says which it is.
+set(narrower 256 128)
+set(too_wide avx512 avx)
+foreach(bits wider IN ZIP_LISTS narrower too_wide)
   add_test(NAME driver_graphics.${bits}-bits COMMAND ${name})
-  set_tests_properties(driver_graphics.${bits}-bits PROPERTIES ENVIRONMENT WAVEKILN_VECTOR_BITS=${bits})
+  set_tests_properties(driver_graphics.${bits}-bits PROPERTIES
+    ENVIRONMENT WAVEKILN_VECTOR_BITS=${bits} FAIL_REGULAR_EXPRESSION ", ${wider}")
 endforeach()
+add_test(NAME driver_graphics.wrong-bits COMMAND ${name} --gtest_filter=Queries.Take*)
+set_tests_properties(driver_graphics.wrong-bits PROPERTIES ENVIRONMENT WAVEKILN_VECTOR_BITS=64
+  PASS_REGULAR_EXPRESSION "WAVEKILN_VECTOR_BITS is \"64\"")

@@ -171,6 +171,49 @@ TEST_F(Primitives, DepthBiasAddsASlopeAndStepsUpToItsClamp) {
   }
 }
 
+TEST_F(Primitives, OwnDepthBiasIsTheSameAllOverAClippedTriangle) {
+  // Each loses the tip of a corner, and the rest has a sliver among its pieces.
+  Random random(12);
+  Vertices triangles;
+  for (int i = 0; i < 30; ++i) {
+    for (const auto& [left, top] : {std::pair{0, 0}, {width - 20, 0}, {60, height - 20}}) {
+      const double x = left + random.between(0, 20, 0.25);
+      triangles.push_back({at(x, top + random.between(0, 20, 0.25), 0.25 + x * 0x1p-10)});
+    }
+    triangles[3 * i + i % 3].clip_distances[0] = -0.002F;
+  }
+  State state = scene_state();
+  state.vertex = "clipping";
+  state.fragment = "";
+  state.biases_depth = state.tests_depth = true;
+  state.depth_comparison = VK_COMPARE_OP_GREATER;
+  state.bias.slope = 64;
+  const Frame into =
+      frame({.colors = {}, .depth_stencil = VK_FORMAT_D32_SFLOAT, .clear_depth_stencil = {0}});
+  render(into, [&](VkCommandBuffer commands) {
+    bind_vertices(commands, std::vector<Vec4>(1), 1);
+    draw(commands, state, triangles, into);
+  });
+  const Picture depths = read(into.depth_stencil);
+  const auto expected = [&](const Place& at) {
+    return depths[at][0] == 0 ? std::nullopt : std::optional(red(0.25 + (at.x + 64.5) * 0x1p-10));
+  };
+  EXPECT_TRUE(shows(depths, expected, 2e-5));
+}
+
+TEST_F(Primitives, InputsWithoutPerspectiveSurviveACornerAtInfinity) {
+  // The near and far planes meet where w is zero, and this triangle reaches there.
+  const Vertices corners{{{-1, -1, 0.5, 1}}, {{3, -1, 2, 1}}, {{0, 3, -1.5, -1}}};
+  Draw draw{.state = scene_state(), .interpolation = Interpolation::linear, .vertices = corners};
+  draw.state.fragment = "dual";
+  draw.state.blends = {additive};
+  draw.state.blends[0].dstColorBlendFactor = VK_BLEND_FACTOR_SRC1_COLOR;
+  const Picture picture = read(render(Scene{{}, {draw}}));
+  const auto expected = [&](const Place& at) { return grey(picture[at][0] == 0 ? 0 : 1); };
+  EXPECT_TRUE(shows(picture, expected, 1e-4));
+  EXPECT_GT(picture.sum(), 1000);
+}
+
 TEST_F(Primitives, HaveTheSameDepthsInEveryPipelineAndUnderEveryScissor) {
   Random random(10);
   Vertices triangles;

@@ -147,22 +147,27 @@ struct Blend {
   }
 };
 
-Range bias_of(const DepthBias& bias, const Shape& shape, Channel format, Range scale,
-              Range offset) {
-  const Plane plane = shape.depth() * scale.low;
-  // The pieces of a clipped triangle have rounded corners, and so slopes of their own.
+Range bias_of(const State& state, const Shape& shape, Channel format, double scale, double offset) {
+  const Plane plane = shape.depth() * scale;
+  // What is left of a clipped triangle has rounded corners, and so a slope of its own.
+  const bool is_cut = shape.exact_edges.empty();
   Range slope(std::max(std::abs(plane.x), std::abs(plane.y)), std::hypot(plane.x, plane.y));
-  slope = slope * (shape.exact_edges.empty() ? Range(0.8, 1.25) : Range(0.99, 1.01));
+  slope = slope * (is_cut ? Range(0.9, 1.1) : Range(0.99, 1.01));
   Range step(1 / largest_code(format), std::ldexp(2, -format.bits));
   if (is_float(format)) {
     double farthest = 0;
-    for (const Shape::Corner& corner : shape.corners)
+    for (const Shape::Corner& corner : shape.corners) {
+      const double w = corner.position[3];
       farthest =
-          std::max(farthest, offset.low + scale.low * corner.position[2] / corner.position[3]);
-    step = shape.exact_edges.empty() ? Range(0, 0x1p-21) : std::ldexp(1, std::ilogb(farthest) - 23);
+          std::max(farthest, w > 0 ? std::abs(offset + scale * corner.position[2] / w) : 1e30);
+    }
+    if (state.clips_depth.value_or(!state.clamps_depth)) farthest = std::min(farthest, 1.0);
+    step = std::ldexp(1, std::ilogb(farthest) - 23);
+    if (is_cut) step.low = 0;
   }
-  return (slope * bias.slope + step * bias.constant)
-      .clamped(bias.clamp < 0 ? bias.clamp : -1e30, bias.clamp > 0 ? bias.clamp : 1e30);
+  const auto [constant, clamp, factor] = state.bias;
+  return (slope * factor + step * constant)
+      .clamped(clamp < 0 ? clamp : -1e30, clamp > 0 ? clamp : 1e30);
 }
 
 testing::AssertionResult is_resolved(const Channels& format, bool averages, const Picture& samples,
@@ -247,7 +252,7 @@ std::optional<Range> Reference::depth_at(const State& state, const Shape& shape,
   const double offset = state.depth_from_minus_one ? (far + near) / 2 : near;
   Range depth = shape.depth_at(x, y) * scale + offset;
   if (state.biases_depth && shape.corners.size() == 3)
-    depth = depth + bias_of(state.bias, shape, depth_, scale, offset);
+    depth = depth + bias_of(state, shape, depth_, scale, offset);
   if (state.clamps_depth) depth = depth.clamped(std::min(near, far), std::max(near, far));
   if (depth.low < 0 || depth.high > 1) return std::nullopt;
   return depth;
