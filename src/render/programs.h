@@ -38,22 +38,15 @@ struct VertexConstants {
 };
 
 struct VertexCall {
-  // Arrays of u32 with an element for each vertex, and the last repeated up to a whole vector.
-  Word vertex_indices = 0;
-  Word instance_indices = 0;
+  Word inputs = 0;  ///< The columns of `fetch`, with the last vertex repeated up to a whole vector.
+  Word outputs = 0;  ///< A column for each word of a record from `word::position` on.
   Word count = 0;
-  Word records = 0;  ///< With room for whole vectors.
 };
 
-/// Fetches attributes, runs a vertex shader, and writes its part of the records.
+/// Runs a vertex shader on a batch of vertices.
 class VertexProgram {
  public:
   VertexProgram(Shader shader, const VertexState& state, VertexLayout of_records);
-
-  /// Appends the words for the next of the state's attributes, which come after `VertexConstants`.
-  /// `bytes` runs from its first element to the end of the buffer.
-  static void add_attribute(std::vector<Word>& arguments, const Attribute& attribute,
-                            std::span<const std::byte> bytes, std::uint32_t stride);
 
   const std::string name;
   const VertexLayout layout;

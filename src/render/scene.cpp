@@ -70,8 +70,8 @@ void Scene::clear(Clear clear) {
   add(clear, 0);
 }
 
-void Scene::draw(const Draw& draw, std::span<const Word> vertex_arguments,
-                 std::span<const Word> fragment_arguments) {
+void Scene::draw(const Draw& draw, std::span<const AttributeSource> sources,
+                 std::span<const Word> vertex_arguments, std::span<const Word> fragment_arguments) {
   const std::uint32_t count = draw.elements.count;
   if (count == 0 || draw.instances == 0) return;
   if (commands_.draws.size() == most_draws) flush();
@@ -82,7 +82,11 @@ void Scene::draw(const Draw& draw, std::span<const Word> vertex_arguments,
   arguments.insert(arguments.end(), vertex_arguments.begin(), vertex_arguments.end());
   arguments.insert(arguments.end(), fragment_arguments.begin(), fragment_arguments.end());
   const std::size_t index = commands_.draws.size();
-  commands_.draws.push_back({draw, {start, start + vertex_arguments.size(), arguments.size()}});
+  commands_.draws.push_back({draw,
+                             {start, start + vertex_arguments.size(), arguments.size()},
+                             commands_.sources.size(),
+                             sources.size()});
+  commands_.sources.insert(commands_.sources.end(), sources.begin(), sources.end());
   commands_.draws.back().state.scissor = draw.state.scissor & targets().area;
 
   const std::uint32_t together = std::max(job_elements / count, 1U);
@@ -120,6 +124,7 @@ void Scene::finish(bool is_last) {
   if (is_last || !commands_.jobs.empty()) carry_out_jobs(is_last);
   commands_.draws.clear();
   commands_.arguments.clear();
+  commands_.sources.clear();
 }
 
 void Scene::carry_out_jobs(bool is_last) {

@@ -19,9 +19,10 @@ class Scene {
   [[nodiscard]] bool is_empty() const { return commands_.jobs.empty(); }
 
   void clear(Clear clear);
-  /// The arguments are all but the calls'.
-  void draw(const Draw& draw, std::span<const Word> vertex_arguments,
-            std::span<const Word> fragment_arguments);
+  /// There is a source for each of the vertex program's attributes. The arguments are all but the
+  /// calls'.
+  void draw(const Draw& draw, std::span<const AttributeSource> sources,
+            std::span<const Word> vertex_arguments, std::span<const Word> fragment_arguments);
   /// Carries out what has been collected, and leaves it in the attachments' memory.
   void flush() { finish(false); }
   /// The same, with the resolves. Nothing is drawn until the next `begin`.

@@ -43,8 +43,6 @@ struct Rect {
 struct Attribute {
   std::uint32_t location = 0;
   raster::Format format;
-  bool per_instance = false;
-  std::uint32_t divisor = 1;  ///< Instances that share an element. 0 stands for all.
   bool operator==(const Attribute&) const = default;
 };
 using VertexState = std::vector<Attribute>;

@@ -1,4 +1,4 @@
-// Small instances share vectors of vertices, since a job shades all of its instances in one call.
+// Small instances share vectors of vertices, since a batch runs on from one to the next.
 #include "render/worker.h"
 
 #include "render/setup.h"
@@ -61,26 +61,40 @@ void Worker::bin_clear(std::uint32_t job, const Clear& clear) {
 }
 
 Vertex Worker::shade_vertices(const Commands::KeptDraw& draw, const Commands::Part& part) {
-  std::vector<std::uint32_t>& vertices = assembly_.vertices;
-  const std::size_t each = vertices.size();
-  const std::size_t count = each * part.instances;
-  const std::size_t lanes = host_block().pixels();
-  const std::size_t padded = round_up(count, lanes);
-  vertices.resize(padded, vertices.back());
-  instances_.assign(padded, part.first_instance + part.instances - 1);
-  for (std::uint32_t i = 0; i < part.instances; ++i) {
-    if (i != 0) std::copy_n(vertices.data(), each, &vertices[i * each]);
-    std::fill_n(&instances_[i * each], each, part.first_instance + i);
-  }
+  const std::span sources =
+      std::span(commands_->sources).subspan(draw.first_source, draw.source_count);
+  const std::span<const std::uint32_t> vertices = assembly_.vertices;
   const std::size_t words = draw.vertex->layout.size();
-  const Vertex first = records_.add(padded * words);
-  run(*draw.vertex, draw, 0,
-      VertexCall{address_of(vertices.data()), address_of(instances_.data()), count,
-                 address_of(records_.data() + first)},
-      static_cast<std::uint32_t>(padded / lanes));
-  records_.truncate(static_cast<Vertex>(first + count * words));
-  vertices.resize(each);
-  counts.vertices_shaded += count;
+  const std::size_t most_inputs = 2 + 4 * sources.size();
+  columns_.resize(std::max(columns_.size(), (most_inputs + words) * vertex_batch));
+  std::uint32_t* const inputs = columns_.data();
+  std::uint32_t* const outputs = inputs + most_inputs * vertex_batch;
+  const std::size_t total = vertices.size() * part.instances;
+  const Vertex first = records_.add(total * words);
+  std::uint32_t* record = records_.data() + first;
+  const auto lanes = static_cast<std::uint32_t>(host_block().pixels());
+  std::size_t next = 0;
+  std::uint32_t instance = part.first_instance;
+  for (std::size_t done = 0; done < total; done += vertex_batch) {
+    const auto count =
+        static_cast<std::uint32_t>(std::min<std::size_t>(total - done, vertex_batch));
+    const std::uint32_t vectors = ceil_div(count, lanes);
+    for (std::uint32_t i = 0; i < vectors * lanes; ++i) {
+      inputs[i] = vertices[next];
+      inputs[vertex_batch + i] = instance;
+      if (done + i + 1 < total && ++next == vertices.size()) {
+        next = 0;
+        ++instance;
+      }
+    }
+    fetch(sources, draw.first_instance, vectors * lanes, inputs);
+    run(*draw.vertex, draw, 0, VertexCall{address_of(inputs), address_of(outputs), count}, vectors);
+    for (std::uint32_t i = 0; i < count; ++i, record += words) {
+      for (std::size_t at = word::position; at < words; ++at)
+        record[at] = outputs[(at - word::position) * vertex_batch + i];
+    }
+  }
+  counts.vertices_shaded += total;
   return first;
 }
 

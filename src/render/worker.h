@@ -7,6 +7,7 @@
 
 #include "render/assembly.h"
 #include "render/bins.h"
+#include "render/fetch.h"
 #include "render/programs.h"
 #include "render/records.h"
 #include "render/tile_buffer.h"
@@ -50,6 +51,8 @@ struct Commands {
   struct KeptDraw : Draw {
     /// Among `arguments`: where the vertex program's start, the fragment program's, and the end.
     std::array<std::size_t, 3> argument_starts{};
+    std::size_t first_source = 0;
+    std::size_t source_count = 0;
   };
   /// A part of a draw: some of its elements in one instance, or all of them in some instances.
   struct Part {
@@ -64,6 +67,7 @@ struct Commands {
   TileGrid grid;
   std::vector<KeptDraw> draws;
   std::vector<Word> arguments;
+  std::vector<AttributeSource> sources;
   std::vector<Job> jobs;
   bool is_timed = false;
 };
@@ -102,7 +106,7 @@ class alignas(cache_line) Worker {
 
   const Commands* commands_ = nullptr;
   Assembly assembly_;
-  std::vector<std::uint32_t> instances_;
+  std::vector<std::uint32_t> columns_;
   Records records_;
   std::vector<Bin> bins_;
   TileBuffer buffer_;

@@ -24,10 +24,9 @@ VertexInput::VertexInput(std::span<const VkVertexInputBindingDescription2EXT> bi
              "attribute {} has binding {}, which is not described, or not below {}",
              attribute.location, attribute.binding, most_vertex_bindings);
     }
-    const bool per_instance = binding->inputRate == VK_VERTEX_INPUT_RATE_INSTANCE;
-    state.push_back({attribute.location, planes_of(attribute.format).main, per_instance,
-                     per_instance ? binding->divisor : 1});
-    places.push_back({attribute.binding, attribute.offset});
+    state.push_back({attribute.location, planes_of(attribute.format).main});
+    places.push_back({attribute.binding, attribute.offset,
+                      binding->inputRate == VK_VERTEX_INPUT_RATE_INSTANCE, binding->divisor});
     strides[attribute.binding] = binding->stride;
   }
 }

@@ -20,6 +20,8 @@ struct VertexInput {
   struct Place {
     std::uint32_t binding = 0;
     std::uint32_t offset = 0;
+    bool per_instance = false;
+    std::uint32_t divisor = 1;
   };
 
   render::VertexState state;

@@ -71,11 +71,11 @@ void Drawing::draw_view(const DrawCall& call, std::uint32_t view) {
   render::append_words(
       vertex_arguments_,
       render::VertexConstants{draw.elements.base, call.first_instance, call.index, view});
+  sources_.clear();
   for (std::size_t i = 0; i < input.state.size(); ++i) {
-    const auto [binding, offset] = input.places[i];
-    render::VertexProgram::add_attribute(vertex_arguments_, input.state[i],
-                                         from_offset(vertex_buffers[binding], offset),
-                                         state_.strides[binding]);
+    const auto [binding, offset, per_instance, divisor] = input.places[i];
+    sources_.push_back({from_offset(vertex_buffers[binding], offset), state_.strides[binding],
+                        input.state[i].format.bytes, per_instance, divisor});
   }
   fragment_arguments_.clear();
   if (!state_.discards) {
@@ -87,7 +87,7 @@ void Drawing::draw_view(const DrawCall& call, std::uint32_t view) {
     constants.view_index = view;
     render::append_words(fragment_arguments_, constants);
   }
-  scene_.draw(draw, vertex_arguments_, fragment_arguments_);
+  scene_.draw(draw, sources_, vertex_arguments_, fragment_arguments_);
 }
 
 void Drawing::flush() {

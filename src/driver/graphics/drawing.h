@@ -57,6 +57,7 @@ class Drawing {
   std::uint64_t draws_ = 0;                              ///< In the rendering so far.
   render::Counts at_begin_;
   // Kept, so that a draw allocates nothing.
+  std::vector<render::AttributeSource> sources_;
   std::vector<render::Word> vertex_arguments_;
   std::vector<render::Word> fragment_arguments_;
 };
