@@ -145,7 +145,9 @@ void check_atomic(const InstCheck& check) {
 void check_subgroup(const InstCheck& check) {
   const Type& type = check.operand(0);
   const Type& result = check.result();
-  check.require(check.module.subgroup_size != 0, "stand in a module with a subgroup size");
+  // A fragment stage may leave the size to the rasterizer.
+  check.require(check.module.subgroup_size != 0 || check.module.stage == Stage::fragment,
+                "stand in a module with a subgroup size");
   if (check.inst.op == Op::subgroup_ballot) {
     check.require(is_scalar(type, DType::boolean) && result.kind == TypeKind::vector &&
                       result.scalar == DType::u32 && result.count == 2,

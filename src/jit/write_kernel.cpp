@@ -54,7 +54,7 @@ class KernelWriter {
  public:
   KernelWriter(const ir::Module& module, const std::string& name, const Machine& machine,
                LLVMModuleRef output)
-      : writer_(module, output, machine.mask_registers),
+      : writer_(module, output, machine),
         module_(module),
         definitions_(ir::find_definitions(module)),
         byte_dots_(writer_, definitions_, machine.features),

@@ -111,6 +111,28 @@ Value constant_vector(const Writer& writer, unsigned bits,
   return LLVMConstVector(elements.data(), static_cast<unsigned>(elements.size()));
 }
 
+/// LLVM finds x86's instruction for this by itself only if all of the result is used.
+Value write_permutation(const Writer& writer, const ir::Inst& inst) {
+  Value vector = writer.operand(inst, 0);
+  Value lanes = writer.operand(inst, 1);
+  const ir::Type& result = writer.source.type(inst.result());
+  if (result == writer.source.type(inst.operands[0]) && size_of(result.scalar) == 4 &&
+      (result.count == 8 || result.count == 16) && result.count <= writer.permuted_words) {
+    Value picked =
+        writer.call(result.count == 8 ? "llvm.x86.avx2.permd" : "llvm.x86.avx512.permvar.si.512",
+                    {}, {LLVMBuildBitCast(writer, vector, LLVMTypeOf(lanes), ""), lanes});
+    return LLVMBuildBitCast(writer, picked, writer.type(result), "");
+  }
+  Value picked = LLVMGetPoison(writer.type(result));
+  for (unsigned i = 0; i < result.count; ++i) {
+    Value lane = LLVMBuildExtractElement(writer, lanes, writer.number(32, i), "");
+    picked =
+        LLVMBuildInsertElement(writer, picked, LLVMBuildExtractElement(writer, vector, lane, ""),
+                               writer.number(32, i), "");
+  }
+  return picked;
+}
+
 }  // namespace
 
 Value write_arithmetic(const Writer& writer, const ir::Inst& inst) {
@@ -147,7 +169,9 @@ Value write_vector_op(const Writer& writer, const ir::Inst& inst) {
   };
   switch (inst.op) {
     case Op::extract: return extract(writer.number(32, inst.immediates[0]));
-    case Op::extract_lane: return extract(writer.operand(inst, 1));
+    case Op::extract_lane:
+      return result.width() == 1 ? extract(writer.operand(inst, 1))
+                                 : write_permutation(writer, inst);
     case Op::insert_lane:
       return LLVMBuildInsertElement(writer, writer.operand(inst, 0), element(2),
                                     writer.operand(inst, 1), "");

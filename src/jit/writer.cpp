@@ -8,11 +8,14 @@ bool is_vector(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVectorTyp
 
 }  // namespace
 
-Writer::Writer(const ir::Module& module, LLVMModuleRef output, bool mask_registers)
+Writer::Writer(const ir::Module& module, LLVMModuleRef output, const Machine& machine)
     : source(module),
       context(LLVMGetModuleContext(output)),
+      permuted_words(machine.features.find("+avx512f") != std::string::npos ? 16
+                     : machine.features.find("+avx2") != std::string::npos  ? 8
+                                                                            : 0),
       output_(output),
-      mask_registers_(mask_registers),
+      mask_registers_(machine.mask_registers),
       builder_(LLVMCreateBuilderInContext(context)) {}
 
 LLVMTypeRef Writer::integer(unsigned bits) const { return LLVMIntTypeInContext(context, bits); }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ir/module.h"
+#include "jit/generator.h"
 #include "jit/handles.h"
 
 namespace wavekiln::jit {
@@ -17,11 +18,13 @@ using Value = LLVMValueRef;
 
 class Writer {
  public:
-  Writer(const ir::Module& module, LLVMModuleRef output, bool mask_registers);
+  Writer(const ir::Module& module, LLVMModuleRef output, const Machine& machine);
 
   const ir::Module& source;
   LLVMContextRef context;
   ir::ValueMap<Value> values;
+  /// The most words that the machine permutes by variable indices in one instruction, or 0.
+  const unsigned permuted_words;
 
   /// So that the writer can be passed to LLVMBuild functions.
   operator LLVMBuilderRef() const { return builder_.get(); }

@@ -1,5 +1,5 @@
 // Any formats can be blitted through `decode` and `encode`. Those whose channels are bytes, as in
-// nearly every chain of levels, have two faster ways: one for unorm, and one with tables for sRGB.
+// nearly every chain of levels, have faster ways: in integers for unorm, and with tables for sRGB.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -60,6 +60,14 @@ bool has_weight(const std::vector<Tap>& taps) {
   return std::ranges::any_of(taps, [](const Tap& tap) { return tap.weight != 0; });
 }
 
+/// Whether each tap is the mean of the next two texels.
+bool halves(const std::vector<Tap>& taps) {
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    if (taps[i].parts != 128 || taps[i].first != taps[0].first + 2 * i) return false;
+  }
+  return true;
+}
+
 bool has_srgb(const Format& format) { return format.channels[0].numeric == Numeric::srgb; }
 
 /// Whether each byte of a texel is a channel of unorm or sRGB.
@@ -89,6 +97,35 @@ std::uint32_t blend_unorm(const Square& texels, const Tap& x, const Tap& y) {
   };
   const std::uint64_t all = down(0) | down(16) << 16;
   return static_cast<std::uint32_t>(all | all >> 24);
+}
+
+/// The means of squares of four texels, in pieces of a fixed size, which compilers vectorise. Gives
+/// how many of the `count` it made.
+template <class Texel>
+std::size_t halve_unorm(const std::byte* upper, const std::byte* lower, std::size_t count,
+                        std::byte* target) {
+  constexpr std::size_t piece = 16;
+  constexpr auto bytes = static_cast<Texel>(0x00FF00FF);
+  constexpr auto twos = static_cast<Texel>(0x00020002);
+  std::size_t done = 0;
+  for (; done + piece <= count; done += piece) {
+    std::array<Texel, 2 * piece> a{};
+    std::array<Texel, 2 * piece> b{};
+    std::memcpy(&a, upper + 2 * done * sizeof(Texel), sizeof a);
+    std::memcpy(&b, lower + 2 * done * sizeof(Texel), sizeof b);
+    std::array<Texel, piece> means{};
+    for (std::size_t i = 0; i < piece; ++i) {
+      const auto mean = [&](int shift) {
+        return ((a[2 * i] >> shift & bytes) + (a[2 * i + 1] >> shift & bytes) +
+                (b[2 * i] >> shift & bytes) + (b[2 * i + 1] >> shift & bytes) + twos) >>
+                   2 &
+               bytes;
+      };
+      means[i] = static_cast<Texel>(mean(0) | mean(8) << 8);
+    }
+    std::memcpy(target + done * sizeof(Texel), &means, sizeof means);
+  }
+  return done;
 }
 
 /// Between the codes of a byte and the numbers that they stand for.
@@ -131,9 +168,9 @@ class Blit {
     if (is_bytes(from_.format) && is_bytes(to_.format) && from_.format.bytes == to_.format.bytes &&
         !has_weight(taps_[2])) {
       switch (to_.format.bytes) {
-        case 1: return convert_bytes<1>(blends);
-        case 2: return convert_bytes<2>(blends);
-        case 4: return convert_bytes<4>(blends);
+        case 1: return convert_bytes<std::uint8_t>(blends);
+        case 2: return convert_bytes<std::uint16_t>(blends);
+        case 4: return convert_bytes<std::uint32_t>(blends);
         default: break;
       }
     }
@@ -152,7 +189,7 @@ class Blit {
 
   void move_texels() const {
     if (to_.format.bytes == 4) {
-      return from_squares<4>(
+      return from_squares<std::uint32_t>(
           [](const Square& texels, const Tap&, const Tap&) { return texels[0]; });
     }
     for_each_texel(cost_of_bytes, [&](const Tap& x, const Tap& y, const Tap& z, std::byte* texel) {
@@ -173,8 +210,8 @@ class Blit {
   }
 
   /// Each texel is what `make` gives for the four around its place.
-  template <std::size_t Bytes, class Make>
-  void from_squares(const Make& make) const {
+  template <class Texel, class Make>
+  void from_squares(const Make& make, bool may_halve = false) const {
     for_each_row(to_.sides, cost_of_bytes, [&](std::size_t row, std::size_t z) {
       const Make own = make;  // No store of a texel can change a copy.
       const Tap y = taps_[1][row];
@@ -182,40 +219,46 @@ class Blit {
       const std::byte* const lower = from_.at(0, y.second, taps_[2][z].first);
       const auto load = [](const std::byte* start, std::size_t x) {
         std::uint32_t texel = 0;
-        std::memcpy(&texel, start + x * Bytes, Bytes);
+        std::memcpy(&texel, start + x * sizeof(Texel), sizeof(Texel));
         return texel;
       };
       std::byte* target = to_.at(0, row, z);
-      for (const Tap& x : taps_[0]) {
+      const std::size_t start = taps_[0][0].first * sizeof(Texel);
+      const std::size_t done =
+          may_halve && y.parts == 128
+              ? halve_unorm<Texel>(upper + start, lower + start, to_.sides[0], target)
+              : 0;
+      target += done * sizeof(Texel);
+      for (const Tap& x : std::span(taps_[0]).subspan(done)) {
         const std::uint32_t texel = own({load(upper, x.first), load(upper, x.second),
                                          load(lower, x.first), load(lower, x.second)},
                                         x, y);
-        std::memcpy(target, &texel, Bytes);
-        target += Bytes;
+        std::memcpy(target, &texel, sizeof(Texel));
+        target += sizeof(Texel);
       }
     });
   }
 
-  template <std::size_t Bytes>
+  template <class Texel>
   void convert_bytes(bool blends) const {
     const auto ordered = [swaps = from_.format.channels[0].offset !=
                                   to_.format.channels[0].offset](std::uint32_t texel) {
       return swaps ? (texel & 0xFF00FF00) | std::rotl(texel & 0x00FF00FF, 16) : texel;
     };
     if (!blends && has_srgb(from_.format) == has_srgb(to_.format)) {
-      return from_squares<Bytes>(
+      return from_squares<Texel>(
           [=](const Square& texels, const Tap&, const Tap&) { return ordered(texels[0]); });
     }
     if (!has_srgb(from_.format) && !has_srgb(to_.format)) {
-      return from_squares<Bytes>([=](const Square& texels, const Tap& x, const Tap& y) {
-        return ordered(blend_unorm(texels, x, y));
-      });
+      return from_squares<Texel>([=](const Square& texels, const Tap& x,
+                                     const Tap& y) { return ordered(blend_unorm(texels, x, y)); },
+                                 from_.format == to_.format && halves(taps_[0]));
     }
-    from_squares<Bytes>([=, in = curves_of(from_.format), out = curves_of(to_.format)](
+    from_squares<Texel>([=, in = curves_of(from_.format), out = curves_of(to_.format)](
                             const Square& texels, const Tap& x, const Tap& y) {
       std::uint32_t texel = 0;
 #pragma GCC unroll 4
-      for (std::size_t i = 0; i < Bytes; ++i) {
+      for (std::size_t i = 0; i < sizeof(Texel); ++i) {
         const auto number = [&](std::size_t k) {
           return in[i]->numbers[texels[k] >> 8 * i & 0xFF];
         };
@@ -239,6 +282,7 @@ void blit(const Surface& from, const std::array<Corner, 2>& from_corners, const 
           const std::array<Corner, 2>& to_corners, Filtering filter) {
   if (from.format.scalar() != DType::f32) filter = Filtering::nearest;
   const Surface target = to.between(to_corners);
+  if (std::ranges::min(target.sides) == 0) return;
   std::array<std::vector<Tap>, 3> taps;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     taps[axis] = taps_along({from_corners[0][axis], from_corners[1][axis]}, from.sides[axis],

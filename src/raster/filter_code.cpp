@@ -1,5 +1,4 @@
-// Loads take most of a filter's time, so the two texels of a row come as one where they can. The
-// blending is in floats: in fixed point it would take about as many instructions.
+// The blending is in floats: in fixed point it would take about as many instructions.
 //
 // Coordinates are folded into one period as floats, which spares a division for each texel. No NaN
 // or infinity can lead outside.
@@ -9,6 +8,8 @@
 #include <bit>
 #include <cmath>
 #include <utility>
+
+#include "raster/grid_code.h"
 
 namespace wavekiln::raster {
 namespace {
@@ -49,11 +50,6 @@ Term compare(Comparison comparison, Term reference, Term depth) {
     case Comparison::greater_equal: return depth <= reference;
     default: return depth.with(depth.builder().boolean(comparison == Comparison::always));
   }
-}
-
-Terms select_each(Term condition, Terms yes, const Terms& no) {
-  for (std::size_t i = 0; i < yes.size(); ++i) yes[i] = select(condition, yes[i], no[i]);
-  return yes;
 }
 
 /// The bits of a border's channel, within the range of the format's and in its units.
@@ -221,40 +217,6 @@ FilterCode::Footprint FilterCode::footprint(const Level& level, const Request& r
   return found;
 }
 
-/// The words of the texels at these columns, in the rows that start at these texels.
-std::vector<Terms> FilterCode::load_rows(const Terms& rows, const Taps& columns) const {
-  const Terms& x = columns.indices;
-  std::vector<Terms> texels;
-  if (x.size() == 1 || !std::has_single_bit(format_.bytes) || format_.bytes > spare_bytes) {
-    for (const Term row : rows) {
-      for (const Term column : x) texels.push_back(view_.load(row + column));
-    }
-    return texels;
-  }
-  const Wrap mode = sampler_.wrap[0];
-  const bool mirrors = mode == Wrap::mirror || mode == Wrap::mirror_once;
-  const Term left = mirrors ? min(x[0], x[1]) : x[0];
-  Terms seconds;
-  for (const Term row : rows) {
-    const Terms one = view_.load(row + left);
-    const Terms next = view_.load(row + left + 1);
-    texels.push_back(mirrors ? select_each(equal(x[0], left), one, next) : one);
-    texels.push_back(mode == Wrap::repeat ? next : select_each(equal(x[1], left), one, next));
-    seconds.insert(seconds.end(), next.begin(), next.end());
-  }
-  if (mode != Wrap::repeat) return texels;
-  const auto across_seam = [&] {
-    Terms words;
-    for (const Term row : rows) std::ranges::copy(view_.load(row + x[1]), back_inserter(words));
-    return words;
-  };
-  seconds = choose(anywhere(x[1] <= x[0]), across_seam, [&] { return Terms(seconds); });
-  const std::size_t words = texels[0].size();
-  for (std::size_t i = 0; i < seconds.size(); ++i)
-    texels[i / words * 2 + 1][i % words] = seconds[i];
-  return texels;
-}
-
 std::vector<Terms> FilterCode::flat_texels(const Level& level,
                                            const std::vector<Taps>& taps) const {
   const std::size_t per_axis = taps[0].indices.size();
@@ -268,7 +230,7 @@ std::vector<Terms> FilterCode::flat_texels(const Level& level,
     }
     rows.push_back(ViewCode::texel_number(level, start));
   }
-  std::vector<Terms> texels = load_rows(rows, taps[0]);
+  std::vector<Terms> texels = load_grid(view_, rows, taps[0].indices, sampler_.wrap[0]);
   for (std::size_t tap = 0; tap < texels.size(); ++tap) {
     std::optional<Term> in_border;
     for (std::size_t axis = 0; axis < taps.size(); ++axis) {

@@ -38,7 +38,6 @@ class FilterCode {
   [[nodiscard]] Term in_texels(unsigned axis, Term side, const Request& request) const;
   [[nodiscard]] Taps taps_along(unsigned axis, Term side, const Request& request) const;
   [[nodiscard]] Footprint footprint(const ViewCode::Level& level, const Request& request) const;
-  [[nodiscard]] std::vector<Terms> load_rows(const Terms& rows, const Taps& columns) const;
   [[nodiscard]] std::vector<Terms> flat_texels(const ViewCode::Level& level,
                                                const std::vector<Taps>& taps) const;
   [[nodiscard]] std::vector<Terms> cube_texels(const CubeFace& face, const ViewCode::Level& level,

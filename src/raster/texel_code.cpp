@@ -56,11 +56,10 @@ Term to_srgb(Term x) {
   return select(x <= 0.0031308, x * (12.92 * 255), curve);
 }
 
-/// The u32 nearest to `x * factor`, which is below 2^23 and not negative. The bits that the
-/// subtraction clears fall away where the code is shifted into place, and with them that step.
+/// Its low 23 bits are the nearest integer to `x * factor`, which is not negative. A shift by a
+/// byte clears the others.
 Term nearest_code(Term x, double factor) {
-  const Term shifted = factor == 1 ? x + 0x1p23 : fma(x, factor, 0x1p23);
-  return shifted.as_unsigned() - x.like(0x1p23).as_unsigned();
+  return (factor == 1 ? x + 0x1p23 : fma(x, factor, 0x1p23)).as_unsigned();
 }
 
 Term decode_channel(Channel channel, const Terms& words, DType scalar) {
@@ -118,7 +117,7 @@ Term encode_shared_exponent(const Terms& channels) {
       .as_unsigned();
 }
 
-/// Gives an integer, which may have a sign beyond the channel's bits.
+/// Gives an integer, which may have a sign or what `nearest_code` leaves beyond the channel's bits.
 Term encode_channel(Channel channel, Term value) {
   if (channel.bits == 32) return value;
   const auto highest = static_cast<double>(channel.highest());
@@ -192,7 +191,7 @@ Terms encode(const Format& format, const Terms& channels) {
     const Channel channel = format.channels[i];
     if (channel.bits == 0) continue;
     Term code = encode_channel(channel, channels[i]).as_unsigned();
-    if (channel.is_signed()) code = code & channel.mask();
+    if (channel.is_signed() || channel.offset % 32 < 8) code = code & channel.mask();
     Term& word = words[channel.offset / 32];
     word = word | code << channel.offset % 32;
   }
@@ -218,14 +217,23 @@ Terms iterate(Term count, const Terms& initial,
   return terms_of(builder, builder.for_loop(begin, count.id(), step, ids_of(initial), trip));
 }
 
-Term anywhere(Term condition) {
+Term ballot(Term condition, unsigned word) {
   ir::Builder& builder = condition.builder();
-  if (builder.module().subgroup_size == 0) return condition;
   const ir::ValueId votes =
       builder.emit(Op::subgroup_ballot, builder.types().vector(DType::u32, 2), {condition.id()});
-  const Term low = condition.with(builder.extract(votes, 0));
+  return condition.with(builder.extract(votes, word));
+}
+
+Term from_lane(Term value, Term lane) {
+  return value.with(value.builder().emit(Op::subgroup_shuffle, ir::scalar_type(value.scalar()),
+                                         {value.id(), lane.id()}));
+}
+
+Term anywhere(Term condition) {
+  const ir::Module& module = condition.builder().module();
+  if (module.subgroup_size == 0 && module.stage != ir::Stage::fragment) return condition;
   return not_equal(
-      builder.module().subgroup_size > 32 ? low | low.with(builder.extract(votes, 1)) : low, 0);
+      module.subgroup_size > 32 ? ballot(condition) | ballot(condition, 1) : ballot(condition), 0);
 }
 
 Term nearest_integer(Term x) {

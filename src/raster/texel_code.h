@@ -28,8 +28,12 @@ Terms choose(Term condition, const std::function<Terms()>& then,
 /// A loop of `count` trips, an i32, that carries terms.
 Terms iterate(Term count, const Terms& initial,
               const std::function<Terms(Term trip, const Terms& carried)>& body);
-/// Holds wherever `condition` does, and in the whole subgroup if the module has subgroups. Code
-/// that is harmless for the other threads then branches with no masks.
+/// A u32 with a bit for each of 32 lanes of the subgroup, set where `condition` holds.
+Term ballot(Term condition, unsigned word = 0);
+/// `lane` is a u32.
+Term from_lane(Term value, Term lane);
+/// Holds wherever `condition` does, and in the whole subgroup if the module has subgroups or
+/// fragments. Code that is harmless for the other threads then branches with no masks.
 Term anywhere(Term condition);
 
 // Bounds on a float, each of which takes the place of a NaN. They are one instruction on x86.

@@ -17,8 +17,8 @@ inline constexpr unsigned most_levels = 15;
 inline constexpr std::uint64_t largest_image_bytes = std::uint64_t{1} << 31;
 inline constexpr float largest_lod_bias = 16;
 inline constexpr float largest_anisotropy = 16;
-/// A filter loads a texel together with the next, so this much memory must follow the last one.
-inline constexpr unsigned spare_bytes = 8;
+/// A filter loads runs of texels, so this much memory must follow the last one.
+inline constexpr unsigned spare_bytes = 64;
 
 /// For each level, how many texels after the first it starts. They fill a vector register.
 using LevelStarts = std::array<std::uint32_t, most_levels + 1>;
@@ -44,8 +44,10 @@ struct ViewState {
   /// With no bytes, there is no image: reads and queries give zeros, and writes are dropped.
   Format format;
   std::array<Swizzle, 4> swizzle{Swizzle::red, Swizzle::green, Swizzle::blue, Swizzle::alpha};
-  bool mipmapped = false;      ///< It has more than one level.
-  bool volume = false;         ///< Its depth halves from level to level, as layers do not.
+  bool mipmapped = false;  ///< It has more than one level.
+  bool volume = false;     ///< Its depth halves from level to level, as layers do not.
+  /// The fragments in a subgroup, up to 16, if each four of them tend to be a row of pixels.
+  std::uint8_t block_lanes = 0;
   std::optional<Ycbcr> ycbcr;  ///< Such a view can only be sampled and measured.
 
   auto operator<=>(const ViewState&) const = default;

@@ -63,7 +63,9 @@ Term ViewCode::texel_number(const Level& level, const std::array<Term, 3>& at) {
 
 ViewCode ViewCode::plane(unsigned index) const {
   const Ycbcr& ycbcr = state_.ycbcr.value();
-  if (index == 0) return {*builder_, {state_.format}, kind_, parameters_};
+  const ViewState plain{.format = index == 0 ? state_.format : ycbcr.chroma.at(index - 1),
+                        .block_lanes = state_.block_lanes};
+  if (index == 0) return {*builder_, plain, kind_, parameters_};
   const auto of_plane = [whole = *this, halved = ycbcr.halved, index](Argument which,
                                                                       ir::TypeId type) {
     if (which == Argument::texels) {
@@ -74,7 +76,7 @@ ViewCode ViewCode::plane(unsigned index) const {
     }
     return whole.parameters_(which, type);
   };
-  return {*builder_, {ycbcr.chroma.at(index - 1)}, kind_, of_plane};
+  return {*builder_, plain, kind_, of_plane};
 }
 
 Terms ViewCode::size(std::optional<Term> level_number) const {

@@ -109,14 +109,6 @@ void Lanes::for_each_on(const Mask& mask, const std::function<void(ValueId)>& bo
 
 namespace {
 
-ValueId permuted(Builder& builder, ValueId vector, ValueId indices) {
-  Values picked(builder.type(vector).count);
-  for (std::uint32_t i = 0; i < picked.size(); ++i) {
-    picked[i] = extract_lane(builder, vector, builder.extract(indices, i));
-  }
-  return builder.compose(std::move(picked));
-}
-
 ValueId shuffled(const Lanes& lanes, ValueId value, ValueId from) {
   Builder& builder = lanes.builder;
   if (lanes.shape(value).uniform()) return lanes.held(value);

@@ -39,6 +39,12 @@ ValueId shuffle(Builder& builder, ValueId a, ValueId b, std::uint32_t width,
                       std::move(picks));
 }
 
+ValueId permuted(Builder& builder, ValueId vector, ValueId indices) {
+  const TypeId type =
+      builder.types().with_scalar(builder.type_id(indices), builder.type(vector).scalar);
+  return builder.emit(Op::extract_lane, type, {vector, indices});
+}
+
 ValueId concatenate(Builder& builder, Values parts) {
   parts.resize(std::bit_ceil(parts.size()), ValueId{parts.back()});
   if (builder.type(parts[0]).kind == TypeKind::scalar) return builder.compose(std::move(parts));

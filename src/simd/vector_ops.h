@@ -17,6 +17,9 @@ ir::ValueId extract_lane(ir::Builder& builder, ir::ValueId vector, ir::ValueId l
 ir::ValueId shuffle(ir::Builder& builder, ir::ValueId a, ir::ValueId b, std::uint32_t width,
                     const std::function<std::uint32_t(std::uint32_t)>& pick);
 
+/// The elements of `vector` at a vector of u32 `indices`, which are below its width.
+ir::ValueId permuted(ir::Builder& builder, ir::ValueId vector, ir::ValueId indices);
+
 /// Scalars, or vectors of one type, end to end. The last is repeated to make them a power of two.
 ir::ValueId concatenate(ir::Builder& builder, ir::Values parts);
 

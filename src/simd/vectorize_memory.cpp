@@ -212,6 +212,9 @@ class Access {
     if (is_rare && (piece.size() < 4 || !lanes_.target.gathers))
       return load_in_loop(piece, distances);
     distances.indices = like_first_on(distances.indices);
+    if (piece.count == 2 &&
+        (piece.size() < 4 || (piece.size() == 4 && lanes_.target.lanes() == 16)))
+      return gather_pairs(piece, distances);
     // Rows are faster, but take much longer to compile.
     if (piece.count > 1 && !is_rare) {
       return read_places(builder_, lanes_.target, places_at(piece, distances, {0}), piece.type,
@@ -224,6 +227,21 @@ class Access {
                                       {distances.scale}));
     }
     return vectors;
+  }
+
+  /// Two neighbours move as one integer. Of rows that short, LLVM makes slow and long code for
+  /// narrow scalars, and for words on AVX-512.
+  Values gather_pairs(const Piece& piece, const Address::Distances& distances) {
+    const DType half = piece.size() == 4 ? DType::u32 : bits_type(piece.type);
+    const DType whole = piece.size() == 4   ? DType::u64
+                        : piece.size() == 2 ? DType::u32
+                                            : DType::u16;
+    const ValueId pairs =
+        builder_.emit(Op::gather, lanes_.vector_type(whole),
+                      {address_.start(piece.bytes, whole), distances.indices}, {distances.scale});
+    const ValueId high = builder_.with_constant(Op::shift_right, pairs, 8 * piece.size());
+    return {builder_.bitcast(builder_.convert(pairs, half), piece.type),
+            builder_.bitcast(builder_.convert(high, half), piece.type)};
   }
 
   /// Where the processor has no gather or scatter, LLVM would write out every lane. This is a loop
@@ -382,6 +400,30 @@ ValueId declare_interleaved(const Lanes& lanes, const Inst& inst) {
                                  static_cast<std::uint32_t>(std::max<std::uint64_t>(bytes, 1))));
 }
 
+/// An array of words that fills a register is loaded whole and permuted, rather than gathered from.
+bool load_from_table(Lanes& lanes, const Inst& load) {
+  Builder& builder = lanes.builder;
+  const Inst* const element = lanes.definition(load.operands[0]);
+  if (element == nullptr || element->op != Op::element ||
+      lanes.definition(element->operands[0]) != nullptr ||
+      !lanes.shape(element->operands[1]).varying) {
+    return false;
+  }
+  const Type& array = builder.types()[builder.type(element->operands[0]).element];
+  const Type& item = builder.type(load.result());
+  if (item.kind != TypeKind::scalar || size_of(item.scalar) != 4 || array.stride != 4 ||
+      array.count != lanes.target.lanes()) {
+    return false;
+  }
+  const ValueId table =
+      builder.load(offset(builder, element->operands[0], builder.integer(i64_type, 0),
+                          builder.types().vector(item.scalar, array.count)));
+  const ValueId indices = builder.convert(lanes.vector(element->operands[1]), DType::u32);
+  lanes.bind(load.result(), permuted(builder, table,
+                                     builder.with_constant(Op::bit_and, indices, array.count - 1)));
+  return true;
+}
+
 }  // namespace
 
 void vectorize_memory(Lanes& lanes, const Inst& inst, const Mask& mask) {
@@ -389,6 +431,7 @@ void vectorize_memory(Lanes& lanes, const Inst& inst, const Mask& mask) {
     lanes.bind(inst.result(), declare_interleaved(lanes, inst));
     return;
   }
+  if (inst.op == Op::load && load_from_table(lanes, inst)) return;
   Access access(lanes, inst.operands[0], mask);
   if (inst.op == Op::load) {
     const ValueId result = inst.result();

@@ -43,6 +43,8 @@ class Picture {
             .level_starts = &starts_};
   }
 
+  [[nodiscard]] int level_count() const { return static_cast<int>(levels_); }
+
   [[nodiscard]] Index size_at(int level) const {
     const auto halved = [&](int side) { return std::max(side >> level, 1); };
     return {halved(sides_[0]), halved(sides_[1]), kind.axes == 3 ? halved(sides_[2]) : sides_[2]};

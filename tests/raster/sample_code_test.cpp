@@ -64,9 +64,9 @@ std::vector<Row> run(Picture& picture, const Reference& reference, const std::ve
       view, reference.sampler, picture.kind.arrayed ? 0 : 4);
 }
 
-void expect_samples(Picture& picture, Reference reference) {
-  const std::vector<Row> rows = places();
-  const std::vector<Row> found = run(picture, reference, rows, sample);
+void expect_samples(const std::vector<Row>& found, Reference reference,
+                    const std::vector<Row>& rows) {
+  const Picture& picture = reference.picture;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (reference.depth) reference.depth = real(rows[i][5]);
     for (std::size_t& k = reference.channel = 0; k < 4; ++k) {
@@ -76,11 +76,15 @@ void expect_samples(Picture& picture, Reference reference) {
       }
       ASSERT_NEAR(real(found[i][k]),
                   reference.sample(point_of(rows[i]), real(rows[i][3]), real(rows[i][4]),
-                                   static_cast<int>(picture.view().levels)),
+                                   picture.level_count()),
                   picture.format.channels[k].numeric == Numeric::srgb ? 5e-5 : 2e-5)
           << "row " << i << " in " << picture.kind.axes << " axes, cube " << picture.kind.cube;
     }
   }
+}
+
+void expect_samples(Picture& picture, const Reference& reference) {
+  expect_samples(run(picture, reference, places(), sample), reference, places());
 }
 
 Sampler sampler_of(unsigned filters, std::size_t wrap) {
@@ -115,6 +119,50 @@ TEST(Sample, FiltersEachChannelOfTexelsOfEverySize) {
     Picture picture({2}, {11, 6, 1}, levels, format);
     for (std::size_t wrap = 0; wrap < wraps.size(); ++wrap) {
       expect_samples(picture, {picture, sampler_of(7, wrap)});
+    }
+  }
+}
+
+/// Blocks of 4x4 pixels. Most are upright, some of those mirrored or much shrunk; some are slanted.
+std::vector<Row> blocks() {
+  std::mt19937 random(8);
+  const auto any = [&] { return static_cast<double>(random()) / 0x1p31 - 1; };
+  std::vector<Row> rows;
+  for (int block = 0; block < 48; ++block) {
+    const Point corner{any() * 0.7 + 0.5, any() * 0.7 + 0.5, block % 4 == 0 ? any() * 2 : 0};
+    const Point step{any() * (block % 3 == 0 ? 0.2 : 0.05), any() * 0.1, block % 5 == 0 ? 0.01 : 0};
+    for (int y = 0; y < 4; ++y) {
+      for (int x = 0; x < 4; ++x) {
+        rows.push_back({bits(corner[0] + x * step[0]), bits(corner[1] + y * step[1] + x * step[2]),
+                        0, 0, bits(corner[2]), 0});
+      }
+    }
+  }
+  return rows;
+}
+
+TEST(Sample, FragmentsFindTheSameTexelsWhetherOrNotTheyShareRuns) {
+  std::vector<Row> rows = blocks();
+  rows.resize(rows.size() - 3);  // The last subgroup is not full.
+  using Numeric::unorm;
+  for (const auto& [format, lanes] : {std::pair(packed(unorm, {8}), 16),
+                                      {packed(unorm, {8, 8}), 8},
+                                      {packed(unorm, {8, 8, 8, 8}), 16}}) {
+    Picture picture({2}, {41, 23, 1}, levels, format);
+    View view = picture.view();
+    view.state.block_lanes = static_cast<std::uint8_t>(lanes);
+    for (std::size_t i = 0; i < 2 * wraps.size(); ++i) {
+      const Reference reference{picture, sampler_of(i % 2 * 7, i / 2)};
+      const auto code = [&](const Terms& row, const Parameters& parameters) {
+        ir::Builder& builder = row[0].builder();
+        builder.module().stage = ir::Stage::fragment;
+        Terms texel = sample({builder, view.state, picture.kind, parameters},
+                             {reference.sampler.state, parameters}, lookup_of(row, reference));
+        builder.module().stage = ir::Stage::compute;
+        return texel;
+      };
+      expect_samples(run_code(rows, code, view, reference.sampler, view.state.block_lanes),
+                     reference, rows);
     }
   }
 }

@@ -93,12 +93,25 @@ TEST(Transfer, BlitsOfBytesAgreeWithThoseOfFloats) {
   }
 }
 
-TEST(Transfer, HalvingBytesRoundsOnce) {
-  std::vector<std::uint8_t> from{1, 0, 255, 255, 0, 0, 254, 255};
-  std::vector<std::uint8_t> to(2);
-  blit(surface_of(from, byte_format, {4, 2, 1}), {{{0, 0, 0}, {4, 2, 1}}},
-       surface_of(to, byte_format, {2, 1, 1}), {{{0, 0, 0}, {2, 1, 1}}}, Filtering::linear);
-  EXPECT_THAT(to, ::testing::ElementsAre(0, 255));
+TEST(Transfer, HalvingBytesGivesTheRoundedMeanOfFour) {
+  constexpr std::uint32_t width = 37;
+  using Numeric::unorm;
+  for (const Format& format : {byte_format, packed(unorm, {8, 8}), packed(unorm, {8, 8, 8, 8})}) {
+    std::vector<std::uint32_t> source(std::size_t{2} * (2 * width + 1));
+    std::ranges::generate(source, std::mt19937(6));
+    std::vector<std::uint32_t> target(width);
+    const Surface from = surface_of(source, format, {2 * width + 1, 2, 1});
+    const Surface to = surface_of(target, format, {width, 1, 1});
+    blit(from, {{{1, 0, 0}, {2 * width + 1, 2, 1}}}, to, {{{}, {width, 1, 1}}}, Filtering::linear);
+    for (std::size_t i = 0; i < std::size_t{width} * format.bytes; ++i) {
+      int sum = 2;
+      for (std::size_t k = 0; k < 4; ++k) {
+        sum += std::to_integer<int>(
+            from.at(1 + i / format.bytes * 2 + k % 2, k / 2, 0)[i % format.bytes]);
+      }
+      ASSERT_EQ(std::to_integer<int>(to.first[i]), sum / 4) << i;
+    }
+  }
 }
 
 TEST(Transfer, HalvingAVolumeAveragesEightTexels) {

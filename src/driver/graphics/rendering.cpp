@@ -21,7 +21,7 @@ raster::Surface surface_of(VkImageView handle, unsigned plane) {
   VkImageAspectFlags aspect = range.aspectMask;
   if (plane == render::depth_plane) aspect = VK_IMAGE_ASPECT_DEPTH_BIT;
   if (plane == render::stencil_plane) aspect = VK_IMAGE_ASPECT_STENCIL_BIT;
-  const raster::Format& format = planes.of(aspect);
+  const raster::Format& format = planes.in_view_of(aspect);
   if (format.bytes == 0) return {};
   if (!std::has_single_bit(format.bytes)) {
     refuse(VK_ERROR_FORMAT_NOT_SUPPORTED, "VkFormat {} cannot be an attachment",

@@ -43,6 +43,10 @@ struct Planes {
   [[nodiscard]] bool is_multi_planar() const { return ycbcr && block[0] == 1; }
   /// Both depth and stencil give the depth's plane. One that the format lacks has no bytes.
   [[nodiscard]] const raster::Format& of(VkImageAspectFlags aspects) const;
+  /// The same for the format of a view, which is that of one plane if it views only that.
+  [[nodiscard]] const raster::Format& in_view_of(VkImageAspectFlags aspects) const {
+    return aspects >= VK_IMAGE_ASPECT_PLANE_0_BIT ? main : of(aspects);
+  }
   /// The texels of the image for each element of a plane, along x and y.
   [[nodiscard]] std::array<std::uint32_t, 2> element_of(VkImageAspectFlags aspects) const;
 };

@@ -6,6 +6,7 @@
 #include "driver/call.h"
 #include "driver/image/image.h"
 #include "driver/memory.h"
+#include "render/programs.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -106,8 +107,7 @@ ImageView::ImageView(const VkImageViewCreateInfo& info)
   const auto [given_aspect, level, levels, layer, layers] = range;
   const Planes& planes = planes_of(format);
   const VkImageAspectFlags aspect = planes.is_compressed() ? decoded_aspect : given_aspect;
-  const raster::Format& texel =
-      aspect >= VK_IMAGE_ASPECT_PLANE_0_BIT ? planes.main : planes.of(aspect);
+  const raster::Format& texel = planes.in_view_of(aspect);
   if (texel.bytes != layout.planes.of(aspect).bytes) {
     refuse(VK_ERROR_UNKNOWN, "the view's texels have {} bytes, but the image's have {}",
            texel.bytes, layout.planes.of(aspect).bytes);
@@ -118,10 +118,13 @@ ImageView::ImageView(const VkImageViewCreateInfo& info)
         static_cast<std::uint32_t>(layout.elements_before(aspect, level + i, layer) - start);
   }
   const raster::Sides sides = layout.sides(aspect, level);
+  const render::Block block = render::host_block();
   view = {.state = {.format = texel,
                     .swizzle = swizzle_of(info.components),
                     .mipmapped = levels > 1,
-                    .volume = volume},
+                    .volume = volume,
+                    .block_lanes = static_cast<std::uint8_t>(
+                        block.width == 4 ? block.width * block.height : 0)},
           .width = sides[0],
           .height = sides[1],
           .depth = layers,

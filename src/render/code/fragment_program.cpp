@@ -9,6 +9,7 @@
 namespace wavekiln::render {
 namespace {
 
+using raster::ballot;
 using Name = Port::Name;
 
 constexpr auto& constants = Parameters<FragmentConstants>::fields;
@@ -29,14 +30,6 @@ unsigned find_written(const raster::StageInterface& ports, const FragmentState& 
     if (face != StencilState{.comparison = face.comparison}) planes |= 1U << stencil_plane;
   }
   return planes;
-}
-
-/// A bit for each lane where `condition` holds, as a u32.
-Term ballot(Term condition) {
-  ir::Builder& builder = condition.builder();
-  const ir::ValueId bits = builder.emit(ir::Op::subgroup_ballot,
-                                        builder.types().vector(DType::u32, 2), {condition.id()});
-  return condition.with(builder.extract(bits, 0));
 }
 
 class TileLoop {

@@ -12,13 +12,9 @@ namespace wavekiln::render {
 namespace {
 
 using ir::Op;
+using raster::from_lane;
 
 Term lane_of(ir::Builder& builder) { return {builder, builder.builtin(ir::Builtin::local_index)}; }
-
-Term from_lane(Term value, Term lane) {
-  return value.with(value.builder().emit(Op::subgroup_shuffle, ir::scalar_type(value.scalar()),
-                                         {value.id(), lane.id()}));
-}
 
 bool writes_buffer(const ir::Module& module, const ir::Inst& inst) {
   return ir::is_access(inst.op) && inst.op != Op::load &&

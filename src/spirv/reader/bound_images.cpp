@@ -229,8 +229,6 @@ void sample(Reader& reader, Form form) {
       form.gathers && !form.compares ? reader.constant(reader.word(4)) & 3 : 0);
   const std::size_t count = form.queries ? 2 : 4;
   const DType scalar = form.queries ? DType::f32 : image.scalar;
-  // With subgroups, neighbouring fragments take the filter's branches together.
-  if (form.implicit && reader.options.subgroup_size != 0) reader.subgroup_size();
   const auto with_sampler = [&](std::uint32_t element) {
     const Descriptor descriptor(reader, holder, element, Source::Kind::sampler);
     const raster::SamplerCode sampler{descriptor.state(&BoundImages::samplers),

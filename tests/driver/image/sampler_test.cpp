@@ -156,5 +156,25 @@ TEST_F(ImageSampler, FiltersBytesInEveryLane) {
   EXPECT_THAT(found, are_near(expected, 2));
 }
 
+TEST_F(ImageSampler, EachLaneHasItsOwnLevels) {
+  const Image image = make({.format = VK_FORMAT_R32_SFLOAT, .extent = {8, 1, 1}, .levels = 4});
+  for (std::uint32_t level = 0; level < 4; ++level)
+    upload(image, Floats(8, static_cast<float>(level)), level);
+  VkSamplerCreateInfo info = linear(edge);
+  info.mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR;
+  const Floats found = dispatch(R"(
+    layout(local_size_x = 64) in;
+    layout(binding = 1) uniform sampler2D s;
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      results[i] = textureLod(s, vec2(i / 64.0), i % 13 / 4.0).x;
+      if (i == 0) count = 64;
+    })",
+                                {sampled(view(image), sampler(info))});
+  Floats expected;
+  for (int i = 0; i < 64; ++i) expected.push_back(static_cast<float>(i % 13) / 4);
+  EXPECT_THAT(found, are_near(expected, 0.01F));
+}
+
 }  // namespace
 }  // namespace wavekiln::test
