@@ -9,6 +9,7 @@
 #include <cmath>
 #include <utility>
 
+#include "raster/comparison_code.h"
 #include "raster/grid_code.h"
 
 namespace wavekiln::raster {
@@ -38,18 +39,6 @@ Term wrap(Term index, Term side, Wrap mode, bool moved) {
     index = max(index, -1 - index);
   }
   return clamp_index(index, side);
-}
-
-Term compare(Comparison comparison, Term reference, Term depth) {
-  switch (comparison) {
-    case Comparison::less: return reference < depth;
-    case Comparison::equal: return equal(reference, depth);
-    case Comparison::less_equal: return reference <= depth;
-    case Comparison::greater: return depth < reference;
-    case Comparison::not_equal: return not_equal(reference, depth);
-    case Comparison::greater_equal: return depth <= reference;
-    default: return depth.with(depth.builder().boolean(comparison == Comparison::always));
-  }
 }
 
 /// The bits of a border's channel, within the range of the format's and in its units.

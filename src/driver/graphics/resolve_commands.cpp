@@ -4,25 +4,15 @@
 #include "raster/resolve.h"
 
 namespace wavekiln::driver {
-namespace {
-
-raster::Surface box_in(const Image& image, const VkImageSubresourceLayers& part, VkOffset3D offset,
-                       VkExtent3D extent) {
-  const raster::Surface whole = image.surface(part);
-  return whole.part(
-      {offset.x, offset.y, offset.z},
-      {extent.width, extent.height, image.layout.volume ? extent.depth : whole.sides[2]});
-}
-
-}  // namespace
 
 void api::cmd_resolve_image2(VkCommandBuffer commands, const VkResolveImageInfo2* info) {
   const std::uint32_t samples = from(info->srcImage).layout.samples;
   for (const VkImageResolve2& region : std::span(info->pRegions, info->regionCount)) {
+    const raster::Sides size{region.extent.width, region.extent.height, region.extent.depth};
     const raster::Surface source =
-        box_in(from(info->srcImage), region.srcSubresource, region.srcOffset, region.extent);
+        from(info->srcImage).region(region.srcSubresource, region.srcOffset, size);
     const raster::Surface target =
-        box_in(from(info->dstImage), region.dstSubresource, region.dstOffset, region.extent);
+        from(info->dstImage).region(region.dstSubresource, region.dstOffset, size);
     if (source.format.bytes != target.format.bytes || source.sides[2] != target.sides[2] * samples)
       refuse(VK_ERROR_UNKNOWN, "the two images differ in their formats or their numbers of layers");
     from(commands).record([=](Execution&) {

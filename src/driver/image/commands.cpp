@@ -27,13 +27,10 @@ VkImageSubresourceLayers with_aspect(VkImageSubresourceLayers part, VkImageAspec
 struct Box {
   Box(VkImage handle, const VkImageSubresourceLayers& layers, VkOffset3D offset,
       const raster::Sides& size)
-      : image(from(handle)), part(layers), corner{offset.x, offset.y, offset.z} {
-    const Surface whole = image.surface(part);
-    const auto [across, down] = image.layout.planes.block;
-    elements = whole.part({offset.x / static_cast<std::int32_t>(across),
-                           offset.y / static_cast<std::int32_t>(down), offset.z},
-                          {size[0], size[1], image.layout.volume ? size[2] : whole.sides[2]});
-  }
+      : image(from(handle)),
+        part(layers),
+        corner{offset.x, offset.y, offset.z},
+        elements(image.region(part, offset, size)) {}
 
   const Image& image;
   VkImageSubresourceLayers part;

@@ -74,6 +74,15 @@ raster::Surface Image::surface(const VkImageSubresourceLayers& part) const {
           row * sides[1]};
 }
 
+raster::Surface Image::region(const VkImageSubresourceLayers& part, VkOffset3D offset,
+                              const raster::Sides& size) const {
+  const raster::Surface whole = surface(part);
+  const auto [across, down] = layout.planes.block;
+  return whole.part({offset.x / static_cast<std::int32_t>(across),
+                     offset.y / static_cast<std::int32_t>(down), offset.z},
+                    {size[0], size[1], layout.volume ? size[2] : whole.sides[2]});
+}
+
 std::byte* Image::address(VkImageAspectFlags aspect, std::uint32_t level,
                           std::uint32_t layer) const {
   std::byte* const start = memory_of(*this, aspect);

@@ -15,6 +15,10 @@ struct Image : Object {
   /// The elements of one plane of one level. Along z it has the layers, each sample of them as a
   /// slice of its own, or all the slices of a volume.
   [[nodiscard]] raster::Surface surface(const VkImageSubresourceLayers& part) const;
+  /// A region of that, from an offset in texels. Its size is in elements, and has a depth only in a
+  /// volume. Throws if it reaches outside.
+  [[nodiscard]] raster::Surface region(const VkImageSubresourceLayers& part, VkOffset3D offset,
+                                       const raster::Sides& size) const;
   /// Where a layer or a slice starts. Refuses an image that has no memory.
   [[nodiscard]] std::byte* address(VkImageAspectFlags aspect, std::uint32_t level,
                                    std::uint32_t layer) const;
