@@ -11,7 +11,9 @@ namespace {
 
 #include <driver/extensions.inc>
 
-constexpr std::string_view offered_features[] = {
+using Feature = MemberName<core_features, chained_features>;
+
+constexpr Feature offered_features[] = {
     // Memory and descriptors.
     "robustBufferAccess",
     "bufferDeviceAddress",
@@ -155,7 +157,9 @@ constexpr std::string_view offered_features[] = {
     "timelineSemaphore",
 };
 
-bool offers(std::string_view feature) { return std::ranges::count(offered_features, feature) != 0; }
+bool offers(std::string_view feature) {
+  return std::ranges::count(offered_features, feature, &Feature::text) != 0;
+}
 
 void fill_in(const Member& member, std::byte* place) {
   const VkBool32 value = offers(member.name) ? VK_TRUE : VK_FALSE;

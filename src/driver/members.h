@@ -5,6 +5,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstddef>
+#include <stdexcept>
 #include <string_view>
 
 namespace wavekiln::driver {
@@ -17,6 +18,22 @@ struct Member {
 };
 
 #include <driver/members.inc>
+
+/// A name that one of the tables has. A misspelt one does not compile.
+template <const auto&... Tables>
+struct MemberName {
+  consteval MemberName(const char* name) : text(name) {  // NOLINT(*-explicit-*)
+    const auto has_it = [&](const auto& table) {
+      for (const Member& member : table) {
+        if (member.name == text) return true;
+      }
+      return false;
+    };
+    if (!(has_it(Tables) || ...)) throw std::invalid_argument("vk.xml has no such member");
+  }
+
+  std::string_view text;
+};
 
 /// Calls `visit` with each member of the known structures in a chain, and with its place there.
 template <class Table, class Visit>

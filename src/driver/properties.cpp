@@ -130,13 +130,27 @@ VkPhysicalDeviceLimits limits() {
           .nonCoherentAtomSize = 1};
 }
 
+// Khronos has given the driver no vendor's or driver's id, and it claims no conformance: all are 0.
+VkPhysicalDeviceProperties core_properties() {
+  VkPhysicalDeviceProperties properties{.apiVersion = api_version,
+                                        .driverVersion = WAVEKILN_DRIVER_VERSION,
+                                        .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
+                                        .limits = limits()};
+  set_text(properties.deviceName,
+           text("Wavekiln ({}, {})", processor_name(), native::host_target().name));
+  std::ranges::copy(pipeline_cache_uuid(), properties.pipelineCacheUUID);
+  return properties;
+}
+
+using Name = MemberName<chained_properties>;
+
 /// By the name of their member. One that is not here is zero.
 class Values {
  public:
   template <class T>
-  void set(std::initializer_list<std::string_view> names, const T& value) {
-    for (const std::string_view name : names)
-      bytes_[name].assign(reinterpret_cast<const char*>(&value), sizeof value);
+  void set(std::initializer_list<Name> names, const T& value) {
+    for (const Name& name : names)
+      bytes_[name.text].assign(reinterpret_cast<const char*>(&value), sizeof value);
   }
 
   void fill_in(const Member& member, std::byte* place) const {
@@ -165,13 +179,21 @@ void add_descriptor_limits(Values& values) {
               "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"},
              16U);
   values.set({"maxPerStageUpdateAfterBindResources"}, 4 * most_descriptors);
-  for (const Member& member : chained_properties) {
-    if (member.name.find("UpdateAfterBind") != std::string_view::npos &&
-        member.name.starts_with("max") && member.name.find("Inline") == std::string_view::npos &&
-        !member.name.ends_with("Resources") && !member.name.ends_with("Pools")) {
-      values.set({member.name}, most_descriptors);
-    }
-  }
+  values.set(
+      {"maxPerStageDescriptorUpdateAfterBindSamplers",
+       "maxPerStageDescriptorUpdateAfterBindUniformBuffers",
+       "maxPerStageDescriptorUpdateAfterBindStorageBuffers",
+       "maxPerStageDescriptorUpdateAfterBindSampledImages",
+       "maxPerStageDescriptorUpdateAfterBindStorageImages",
+       "maxPerStageDescriptorUpdateAfterBindInputAttachments",
+       "maxDescriptorSetUpdateAfterBindSamplers", "maxDescriptorSetUpdateAfterBindUniformBuffers",
+       "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic",
+       "maxDescriptorSetUpdateAfterBindStorageBuffers",
+       "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic",
+       "maxDescriptorSetUpdateAfterBindSampledImages",
+       "maxDescriptorSetUpdateAfterBindStorageImages",
+       "maxDescriptorSetUpdateAfterBindInputAttachments"},
+      most_descriptors);
   values.set({"storageTexelBufferOffsetAlignmentBytes", "uniformTexelBufferOffsetAlignmentBytes"},
              VkDeviceSize{descriptor_alignment});
 }
@@ -238,21 +260,15 @@ std::array<std::uint8_t, VK_UUID_SIZE> pipeline_cache_uuid() {
   return uuid_of(binary_identity(&uuid_of));
 }
 
-// Khronos has given the driver no vendor's or driver's id, and it claims no conformance: all are 0.
 void api::get_physical_device_properties(VkPhysicalDevice, VkPhysicalDeviceProperties* properties) {
-  *properties = {.apiVersion = api_version,
-                 .driverVersion = WAVEKILN_DRIVER_VERSION,
-                 .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
-                 .limits = limits()};
-  set_text(properties->deviceName,
-           text("Wavekiln ({}, {})", processor_name(), native::host_target().name));
-  std::ranges::copy(pipeline_cache_uuid(), properties->pipelineCacheUUID);
+  static const VkPhysicalDeviceProperties own = core_properties();
+  *properties = own;
 }
 
 void api::get_physical_device_properties2(VkPhysicalDevice device,
                                           VkPhysicalDeviceProperties2* properties) {
   get_physical_device_properties(device, &properties->properties);
-  const Values values = chained_values();
+  static const Values values = chained_values();
   for_each_member(properties->pNext, chained_properties,
                   [&](const Member& member, std::byte* place) { values.fill_in(member, place); });
 }
