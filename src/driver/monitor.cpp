@@ -7,6 +7,18 @@
 #include "support/processor.h"
 
 namespace wavekiln::driver {
+namespace {
+
+thread_local bool is_queue_thread = false;
+
+}  // namespace
+
+void Monitor::run_queue(const std::function<void()>& serve) {
+  is_queue_thread = true;
+  change([&] { ++running_queues_; });
+  serve();
+  change([&] { --running_queues_; });
+}
 
 VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanoseconds) {
   using namespace std::chrono;
@@ -34,6 +46,7 @@ VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanosec
     while (changes_ == seen && steady_clock::now() < bedtime) spin_pause();
     lock.lock();
   }
+  if (!is_queue_thread) changed_.wait(lock, [&] { return running_queues_ == 0; });
   return VK_ERROR_DEVICE_LOST;
 }
 

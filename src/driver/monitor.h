@@ -31,7 +31,11 @@ class Monitor {
   /// The same with no wait, and `VK_NOT_READY` for its result.
   VkResult poll(const std::function<bool()>& holds);
 
-  /// Ends every wait, now and later.
+  /// Calls `serve` as a queue's thread. It must not throw, and must return once a wait fails.
+  void run_queue(const std::function<void()>& serve);
+
+  /// Ends every wait, now and later. The application may free everything once it hears of the loss,
+  /// so its own waits end only when all queues have stopped.
   void lose_device() {
     change([&] { lost_ = true; });
   }
@@ -41,6 +45,7 @@ class Monitor {
   std::condition_variable changed_;
   std::atomic<std::uint64_t> changes_ = 0;
   bool lost_ = false;
+  unsigned running_queues_ = 0;
 };
 
 }  // namespace wavekiln::driver

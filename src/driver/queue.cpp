@@ -4,6 +4,7 @@
 #include "driver/command_buffer.h"
 #include "driver/synchronization.h"
 #include "support/processor.h"
+#include "support/thread.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -42,7 +43,8 @@ Queue::~Queue() {
 }
 
 VkResult Queue::submit(std::vector<Batch> batches, VkFence fence) {
-  if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+  if (!thread_.joinable())
+    thread_ = start_thread([this] { monitor.run_queue([this] { serve(); }); });
   if (batches.empty()) batches.emplace_back();
   batches.back().fence = fence;
   // Once it is queued, the work may fail at any moment, and that is for a wait to tell.

@@ -9,13 +9,13 @@
 #include <deque>
 #include <mutex>
 #include <system_error>
-#include <thread>
 
 #include "support/error.h"
 #include "support/host.h"
 #include "support/log.h"
 #include "support/parse_number.h"
 #include "support/processor.h"
+#include "support/thread.h"
 
 #if !defined(_WIN32)
 #include <pthread.h>
@@ -113,7 +113,7 @@ class Pool {
       const auto index = static_cast<unsigned>(seats_.size());
       Seat& seat = seats_.emplace_back();
       try {
-        std::thread([this, &seat, index] { serve(seat, index); }).detach();
+        start_thread([this, &seat, index] { serve(seat, index); }).detach();
       } catch (const std::system_error& error) {
         seats_.pop_back();
         refused_ = true;

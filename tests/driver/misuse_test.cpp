@@ -1,4 +1,8 @@
 // What the driver cannot do gets a code and a line that names the cause.
+#include <unistd.h>
+
+#include <csignal>
+
 #include "driver/harness.h"
 
 namespace wavekiln::test {
@@ -34,29 +38,60 @@ TEST_F(Misuse, AFeatureThatIsNotOnOfferIsNamed) {
                  [&] { return vkCreateDevice(physical, &info, nullptr, &made); });
 }
 
-class MisuseOfLines : public Misuse {
+class MisuseOfPatches : public Misuse {
+ protected:
   void SetUp() override {
-    device_extensions.push_back(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME);
+    device_extensions.push_back(VK_EXT_EXTENDED_DYNAMIC_STATE_2_EXTENSION_NAME);
     open();
+  }
+
+  /// It would write 1 to the cell.
+  VkCommandBuffer spoilt_buffer(const Buffer& cell) {
+    const auto set_points = reinterpret_cast<PFN_vkCmdSetPatchControlPointsEXT>(
+        vkGetDeviceProcAddr(device, "vkCmdSetPatchControlPointsEXT"));
+    VkCommandBuffer commands = begin();
+    expect_refusal(VK_ERROR_FEATURE_NOT_PRESENT,
+                   "vkCmdSetPatchControlPointsEXT: this driver does not implement it", [&] {
+                     set_points(commands, 3);
+                     vkCmdFillBuffer(commands, cell.handle, 0, 4, 1);
+                     return vkEndCommandBuffer(commands);
+                   });
+    return commands;
   }
 };
 
-TEST_F(MisuseOfLines, ARefusedCommandSpoilsItsBufferAndIsNeverSkipped) {
-  const auto stipple = reinterpret_cast<PFN_vkCmdSetLineStipple>(
-      vkGetDeviceProcAddr(device, "vkCmdSetLineStippleEXT"));
+TEST_F(MisuseOfPatches, ARefusedCommandSpoilsItsBufferAndIsNeverSkipped) {
   const Buffer cell = buffer({0});
-  VkCommandBuffer commands = begin();
-  expect_refusal(VK_ERROR_FEATURE_NOT_PRESENT,
-                 "vkCmdSetLineStipple: this driver does not implement it", [&] {
-                   stipple(commands, 1, 0xF0F0);
-                   vkCmdFillBuffer(commands, cell.handle, 0, 4, 1);
-                   return vkEndCommandBuffer(commands);
-                 });
+  VkCommandBuffer commands = spoilt_buffer(cell);
   expect_refusal(VK_ERROR_DEVICE_LOST, "holds a refused command", [&] {
     submit(commands);
     return vkQueueWaitIdle(queue);
   });
   EXPECT_EQ(cell.words[0], 0);
+}
+
+// The application may free whatever was in use as soon as a wait tells it of the loss.
+TEST_F(MisuseOfPatches, ALossIsToldOnlyWhenTheOtherQueuesHaveStopped) {
+  constexpr std::uint32_t rounds = 200;
+  const Buffer cells = buffer(Words(1 << 22, 0));
+  VkCommandBuffer spoilt = spoilt_buffer(buffer({0}));
+  VkEvent begun = make(vkCreateEvent, vkDestroyEvent, {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO});
+  VkCommandBuffer long_work = record([&](VkCommandBuffer commands) {
+    vkCmdSetEvent(commands, begun, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    for (std::uint32_t i = 1; i <= rounds; ++i)
+      vkCmdFillBuffer(commands, cells.handle, 0, VK_WHOLE_SIZE, i);
+  });
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .commandBufferCount = 1,
+                          .pCommandBuffers = &long_work};
+  check(vkQueueSubmit(other_queue, 1, &info, VK_NULL_HANDLE));
+  while (vkGetEventStatus(device, begun) == VK_EVENT_RESET) continue;
+
+  expect_refusal(VK_ERROR_DEVICE_LOST, "the device is lost", [&] {
+    submit(spoilt);
+    return vkDeviceWaitIdle(device);
+  });
+  EXPECT_EQ(cells.words.back(), rounds);
 }
 
 TEST_F(Misuse, AShaderThatCannotRunGivesNoPipeline) {
@@ -89,6 +124,24 @@ TEST_F(Misuse, AQueueWaitsForAnEventThatTheHostSetsLate) {
   EXPECT_EQ(vkWaitForFences(device, 1, &done, VK_TRUE, 20'000'000), VK_TIMEOUT);
   check(vkSetEvent(device, go));
   EXPECT_EQ(vkWaitForFences(device, 1, &done, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+}
+
+// Not a misuse, but the validation layer's own threads would take the signal.
+TEST_F(Misuse, TheDriversThreadsLeaveSignalsToTheApplication) {
+  const Buffer cells = buffer(Words(1 << 20, 0));
+  run([&](VkCommandBuffer commands) {
+    vkCmdFillBuffer(commands, cells.handle, 0, VK_WHOLE_SIZE, 1);
+  });
+
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, SIGUSR1);
+  pthread_sigmask(SIG_BLOCK, &wanted, nullptr);
+  kill(getpid(), SIGUSR1);
+  int taken = 0;
+  sigwait(&wanted, &taken);
+  pthread_sigmask(SIG_UNBLOCK, &wanted, nullptr);
+  EXPECT_EQ(taken, SIGUSR1);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Batches go from open to running to idle.
 #include "backends/vulkan/queue.h"
+#include "support/thread.h"
 
 #include <wavekiln/error.h>
 
@@ -20,7 +21,7 @@ Queue::Queue(const Context& context, Engine engine)
                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &timeline};
   semaphore_ = WK_VULKAN_CREATE(context, Semaphore, info);
-  submitter_ = std::thread([this] { submit_when_due(); });
+  submitter_ = start_thread([this] { submit_when_due(); });
 }
 
 Queue::~Queue() {

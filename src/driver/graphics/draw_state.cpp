@@ -120,6 +120,7 @@ void DrawState::take(VkDynamicState part, const DrawState& other) {
     case VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE: return own(&DrawState::strides);
     case VK_DYNAMIC_STATE_VERTEX_INPUT_EXT:
       return own(&DrawState::vertex_input, &DrawState::strides);
+    case VK_DYNAMIC_STATE_LINE_STIPPLE: return;  // No feature turns stippling on.
     default:
       refuse(VK_ERROR_FEATURE_NOT_PRESENT, "VkDynamicState {} is not supported",
              static_cast<int>(part));

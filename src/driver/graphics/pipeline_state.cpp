@@ -122,7 +122,8 @@ AttachmentKinds attachments_of(const VkGraphicsPipelineCreateInfo& info) {
   const auto* const formats = find_in<VkPipelineRenderingCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
   if (formats == nullptr) return {};
-  return {formats->colorAttachmentCount != 0,
+  const std::span colors(formats->pColorAttachmentFormats, formats->colorAttachmentCount);
+  return {std::ranges::any_of(colors, [](VkFormat one) { return one != VK_FORMAT_UNDEFINED; }),
           formats->depthAttachmentFormat != VK_FORMAT_UNDEFINED ||
               formats->stencilAttachmentFormat != VK_FORMAT_UNDEFINED};
 }

@@ -51,6 +51,9 @@ void api::cmd_set_line_width(VkCommandBuffer commands, float width) {
   record(commands, [=](DrawState& state) { state.primitives.line_width = width; });
 }
 
+// A pattern may be set without the features that would let a pipeline use it.
+void api::cmd_set_line_stipple(VkCommandBuffer, std::uint32_t, std::uint16_t) {}
+
 void api::cmd_set_cull_mode(VkCommandBuffer commands, VkCullModeFlags faces) {
   record(commands, [=](DrawState& state) { state.set_cull_mode(faces); });
 }

@@ -1,5 +1,6 @@
 // Frames are a period apart, by a timer. A late one is shown at once, and earns the next no credit.
 #include "driver/present/presenter.h"
+#include "support/thread.h"
 
 #include <algorithm>
 #include <utility>
@@ -21,7 +22,10 @@ VkRect2D bounds_of(const VkRect2D& one, const VkRect2D& other) {
 }
 
 Presenter::Presenter(Clock::duration period, bool replaces, std::function<void(const Frame&)> show)
-    : period_(period), replaces_(replaces), show_(std::move(show)) {}
+    : period_(period),
+      replaces_(replaces),
+      show_(std::move(show)),
+      thread_(start_thread([this] { serve(); })) {}
 
 Presenter::~Presenter() {
   {

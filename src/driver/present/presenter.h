@@ -43,7 +43,7 @@ class Presenter {
   std::condition_variable changed_;
   std::deque<Frame> waiting_;
   bool closing_ = false;
-  std::thread thread_{[this] { serve(); }};
+  std::thread thread_;  ///< Last, since it uses all the rest.
 };
 
 }  // namespace wavekiln::driver

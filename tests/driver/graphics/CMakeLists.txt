@@ -22,7 +22,7 @@ foreach(shader IN LISTS shaders)
   target_sources(driver_graphics_shaders PRIVATE "${module}")
 endforeach()
 
-add_validated_test(driver_graphics ${name} *)
+add_validated_test(driver_graphics ${name} -Unvalidated*)
 # A block of pixels is one vector: 4x4, 4x2 or 2x2. The device's name says which it is.
 set(narrower 256 128)
 set(too_wide avx512 avx)

@@ -1,0 +1,13 @@
+// Starts the threads that we keep in other people's processes.
+#pragma once
+
+#include <functional>
+#include <thread>
+
+namespace wavekiln {
+
+/// The thread takes none of the signals that are sent to the process. A program that blocks one in
+/// its own threads, to read it with `sigwait` or `signalfd`, would otherwise be ended by it.
+std::thread start_thread(std::function<void()> work);
+
+}  // namespace wavekiln
