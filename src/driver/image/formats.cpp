@@ -58,8 +58,9 @@ Planes describe(Row row) {
     if (bits == 0) continue;
     raster::Channel channel{0, static_cast<std::uint8_t>(bits), numeric_of(numeric)};
     if (name == 'D' || name == 'S') {
-      (name == 'D' ? planes.main : planes.stencil) = {
-          static_cast<std::uint8_t>(std::bit_ceil(bits) / 8), {channel}};
+      // Named, since under UBSan g++ 12 miscompiles an assignment to the conditional itself.
+      raster::Format& plane = name == 'D' ? planes.main : planes.stencil;
+      plane = {static_cast<std::uint8_t>(std::bit_ceil(bits) / 8), {channel}};
       planes.has_depth |= name == 'D';
       continue;
     }

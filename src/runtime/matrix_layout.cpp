@@ -1,3 +1,4 @@
+// It is defined beside `Tensor`, so that libraries without the runtime can link all of src/support.
 // It runs at every launch, and so allocates nothing.
 #include "support/matrix_layout.h"
 
