@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "passes/keep_visible.h"
 #include "passes/promote_variables.h"
+#include "spirv/reader/limits.h"
 #include "support/error.h"
 #include "support/log.h"
 
@@ -68,6 +69,11 @@ Checker::Checker(spirv::reader::Translation read, const ShaderSource& source)
 void Checker::check(const Bindings& bindings, const Grid& grid) {
   if (grid.first != ir::Size3{})
     return report("base", module_.name + ": a dispatch with a base workgroup is not checked");
+  // An unused descriptor may have outlived its memory, which therefore cannot be copied.
+  if (parameters_.look_descriptors_up()) {
+    return report("table", text("{}: a computed index into more than {} descriptors is not checked",
+                                module_.name, spirv::reader::limits::descriptors_in_array));
+  }
   std::vector<interp::Argument> arguments;
   for (std::size_t i = 0; i < parameters_.count(); ++i) {
     const auto [memory, bits] = parameters_.argument(i, bindings);

@@ -30,7 +30,7 @@ class Cursor {
     const SetLayout::Binding& binding;
     std::uint32_t element;
 
-    [[nodiscard]] Descriptor& descriptor(DescriptorSet& set) const {
+    [[nodiscard]] const Descriptor& descriptor(const DescriptorSet& set) const {
       return set.descriptors.at(binding.first + element);
     }
     [[nodiscard]] std::byte& byte(DescriptorSet& set) const {
@@ -101,7 +101,7 @@ void write(DescriptorSet& set, const Entry& entry, const void* data) {
                    if (place.binding.is_inline()) {
                      place.byte(set) = *source;
                    } else {
-                     place.descriptor(set) = described(place, source);
+                     set.put(place.binding, place.element, described(place, source));
                    }
                  });
 }
@@ -143,8 +143,9 @@ void copy(const VkCopyDescriptorSet& wanted) {
       out.byte(target) = in.byte(source);
       continue;
     }
-    Descriptor& copied = out.descriptor(target) = in.descriptor(source);
+    Descriptor copied = in.descriptor(source);
     if (!out.binding.samplers.empty()) copied.sampler = out.binding.samplers[out.element];
+    target.put(out.binding, out.element, copied);
   }
 }
 

@@ -3,12 +3,16 @@
 
 #include "driver/call.h"
 #include "driver/capabilities.h"
+#include "driver/descriptor_table.h"
 #include "driver/image/views.h"
 #include "driver/pool.h"
 
 namespace wavekiln::driver {
 
 WK_HANDLE(VkDescriptorPool, Pool<VkDescriptorSet>);
+
+/// Up to here, a branch for each element costs less than reaching them by address.
+constexpr std::uint32_t longest_without_table = 8;
 
 SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
   const auto* flags = find_in<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
@@ -17,9 +21,13 @@ SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
     const VkDescriptorSetLayoutBinding& given = info.pBindings[i];
     if (given.descriptorCount == 0) continue;
     Binding& binding = bindings[given.binding] = {given.descriptorType, given.descriptorCount};
-    binding.has_variable_count =
-        flags != nullptr && i < flags->bindingCount &&
-        (flags->pBindingFlags[i] & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
+    const VkDescriptorBindingFlags own =
+        flags != nullptr && i < flags->bindingCount ? flags->pBindingFlags[i] : 0;
+    binding.has_variable_count = (own & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
+    binding.changes_in_use = (own & VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT) != 0;
+    binding.has_table = binding.count > longest_without_table && !binding.is_inline() &&
+                        !binding.is_dynamic() &&
+                        (info.flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT) == 0;
     // For other types the pointer may be anything.
     if ((binding.type == VK_DESCRIPTOR_TYPE_SAMPLER ||
          binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) &&
@@ -59,6 +67,22 @@ DescriptorSet::DescriptorSet(std::shared_ptr<const SetLayout> of, std::uint32_t 
       descriptors.push_back(
           {.sampler = binding.samplers.empty() ? raster::Sampler{} : binding.samplers[i]});
   }
+  for (const auto& [number, binding] : layout->bindings) {
+    if (!binding.has_table) continue;
+    const std::uint32_t count = binding.has_variable_count ? variable_count : binding.count;
+    tables[binding.first] =
+        std::make_unique<DescriptorTable>(std::span(descriptors).subspan(binding.first, count));
+  }
+}
+
+DescriptorSet::~DescriptorSet() = default;
+
+void DescriptorSet::put(const SetLayout::Binding& binding, std::uint32_t element,
+                        const Descriptor& descriptor) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  if (binding.needs_lock()) lock.lock();
+  descriptors.at(binding.first + element) = descriptor;
+  if (binding.has_table) tables.at(binding.first)->refresh(element);
 }
 
 VkResult api::create_descriptor_set_layout(VkDevice, const VkDescriptorSetLayoutCreateInfo* info,

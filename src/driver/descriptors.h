@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -27,8 +28,13 @@ struct SetLayout {
     std::uint32_t first = 0;
     std::uint32_t first_dynamic = 0;  ///< Among the set's dynamic offsets.
     bool has_variable_count = false;
+    /// Shaders look a computed index up, and need no code for each element.
+    bool has_table = false;
+    /// The application may write some of its descriptors while a queue reads the rest.
+    bool changes_in_use = false;
     std::vector<raster::Sampler> samplers;  ///< Immutable ones.
 
+    [[nodiscard]] bool needs_lock() const { return has_table || changes_in_use; }
     [[nodiscard]] bool is_inline() const { return type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK; }
     [[nodiscard]] bool is_dynamic() const {
       return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ||
@@ -57,12 +63,20 @@ struct PipelineLayout : Object {
 };
 WK_HANDLE(VkPipelineLayout, PipelineLayout);
 
+class DescriptorTable;
+
 struct DescriptorSet : Object {
   DescriptorSet(std::shared_ptr<const SetLayout> of, std::uint32_t variable_count);
+  ~DescriptorSet();
+
+  void put(const SetLayout::Binding& binding, std::uint32_t element, const Descriptor& descriptor);
 
   const std::shared_ptr<const SetLayout> layout;
   std::vector<Descriptor> descriptors;
   std::vector<HostMemory> inline_blocks;
+  /// By the place of their first descriptor.
+  std::map<std::uint32_t, std::unique_ptr<DescriptorTable>> tables;
+  mutable std::mutex mutex;  ///< For the bindings that need a lock, and their tables.
 };
 WK_HANDLE(VkDescriptorSet, DescriptorSet);
 

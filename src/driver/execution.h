@@ -19,6 +19,7 @@ struct Bindings {
   struct Set {
     const std::vector<Descriptor>* descriptors = nullptr;
     std::span<const std::uint32_t> dynamic_offsets;
+    const DescriptorSet* owner = nullptr;  ///< Pushed descriptors have none.
   };
 
   std::array<Set, most_bound_sets> sets;

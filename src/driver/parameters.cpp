@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "driver/descriptor_table.h"
 #include "support/error.h"
 
 namespace wavekiln::driver {
@@ -20,6 +21,12 @@ Slot::Slot(const SetLayouts& layouts, const ShaderBinding& binding, std::uint32_
   // A shader may declare a longer array than it uses.
   index = element < found.count ? found.first + element : UINT32_MAX;
   if (found.is_dynamic()) dynamic = found.first_dynamic + element;
+  needs_lock = found.needs_lock();
+}
+
+std::unique_lock<std::mutex> Slot::hold(const Bindings& bindings) const {
+  const DescriptorSet* const owner = needs_lock ? bindings.sets[set].owner : nullptr;
+  return owner != nullptr ? std::unique_lock(owner->mutex) : std::unique_lock<std::mutex>();
 }
 
 const Descriptor& Slot::in(const Bindings& bindings) const {
@@ -36,6 +43,14 @@ std::span<std::byte> Slot::bytes_in(const Bindings& bindings) const {
   return {found.bytes.data() + offset, std::min(found.bytes.size(), found.room - offset)};
 }
 
+DescriptorTable& Slot::table_in(const Bindings& bindings) const {
+  thread_local DescriptorTable none({});
+  const DescriptorSet* const owner = bindings.sets[set].owner;
+  if (owner == nullptr) return none;
+  const auto found = owner->tables.find(index);
+  return found != owner->tables.end() ? *found->second : none;
+}
+
 Parameters::Parameters(spirv::reader::Translation& read, const SetLayouts& layouts) {
   const ir::Module& module = read.module;
   for (const Source& source : read.sources) {
@@ -43,7 +58,8 @@ Parameters::Parameters(spirv::reader::Translation& read, const SetLayouts& layou
     Origin& origin = origins_.emplace_back(Origin{source});
     if (type.kind == ir::TypeKind::pointer) origin.scalar_bytes = module.types[type.element].stride;
     if (source.kind == Source::Kind::buffer || source.kind == Source::Kind::image ||
-        source.kind == Source::Kind::sampler) {
+        source.kind == Source::Kind::sampler || source.kind == Source::Kind::descriptor_rows ||
+        source.kind == Source::Kind::descriptor_column) {
       origin.slot = {layouts, read.description.bindings[source.resource], source.element};
     } else if (source.kind == Source::Kind::push_word && source.offset >= most_push_bytes) {
       refuse(VK_ERROR_UNKNOWN, "{}: it reads more than {} bytes of push constants", module.name,
@@ -71,21 +87,32 @@ simd::Lengths Parameters::lengths_of_left_loads(const ir::Module& module) const 
   return lengths;
 }
 
+bool Parameters::look_descriptors_up() const {
+  return std::ranges::any_of(origins_, [](const Origin& origin) {
+    return origin.source.kind == Source::Kind::descriptor_rows;
+  });
+}
+
 Argument Parameters::argument(std::size_t index, const Bindings& bindings) const {
   if (index >= origins_.size()) {
     const passes::LengthParam& length = lengths_[index - origins_.size()];
     return {.bits = length.value(argument(length.buffer, bindings).memory.size())};
   }
   const Source& source = origins_[index].source;
+  const Slot& slot = origins_[index].slot;
+  const auto lock = slot.hold(bindings);
   switch (source.kind) {
-    case Source::Kind::buffer: return {origins_[index].slot.bytes_in(bindings)};
+    case Source::Kind::buffer: return {slot.bytes_in(bindings)};
     case Source::Kind::image: {
-      const auto [bits, memory, bytes] =
-          value_of(origins_[index].slot.in(bindings).view, source.argument);
+      const auto [bits, memory, bytes] = value_of(slot.in(bindings).view, source.argument);
       return {{static_cast<std::byte*>(const_cast<void*>(memory)), bytes}, bits};
     }
     case Source::Kind::sampler:
-      return {.bits = value_of(origins_[index].slot.in(bindings).sampler, source.argument).bits};
+      return {.bits = value_of(slot.in(bindings).sampler, source.argument).bits};
+    case Source::Kind::descriptor_rows: return {.bits = slot.table_in(bindings).rows()};
+    case Source::Kind::descriptor_column:
+      return {
+          std::as_writable_bytes(slot.table_in(bindings).column(source.column, source.argument))};
     case Source::Kind::memory: return {};
     case Source::Kind::table:
       return {{tables_[source.resource].data(), tables_[source.resource].size()}};

@@ -14,14 +14,19 @@ struct Slot {
   Slot(const SetLayouts& layouts, const ShaderBinding& binding, std::uint32_t element);
   Slot() = default;
 
+  /// To be kept while the descriptor or its table is read.
+  [[nodiscard]] std::unique_lock<std::mutex> hold(const Bindings& bindings) const;
   /// It is all null if there is none.
   [[nodiscard]] const Descriptor& in(const Bindings& bindings) const;
   /// Of a buffer, with any dynamic offset applied.
   [[nodiscard]] std::span<std::byte> bytes_in(const Bindings& bindings) const;
+  /// Of the array that starts here. It is empty if there is none.
+  [[nodiscard]] DescriptorTable& table_in(const Bindings& bindings) const;
 
   std::uint32_t set = 0;
   std::uint32_t index = 0;
   std::optional<std::uint32_t> dynamic;
+  bool needs_lock = false;
 };
 
 /// A buffer's memory, or else a scalar's bits.
@@ -40,6 +45,7 @@ class Parameters {
   [[nodiscard]] simd::Lengths lengths_of_left_loads(const ir::Module& module) const;
 
   [[nodiscard]] std::size_t count() const { return origins_.size() + lengths_.size(); }
+  [[nodiscard]] bool look_descriptors_up() const;
   [[nodiscard]] Argument argument(std::size_t index, const Bindings& bindings) const;
   /// All of them as machine code takes them: an address or a scalar's bits.
   void write_words(const Bindings& bindings, std::vector<std::uint64_t>& words) const;

@@ -30,10 +30,10 @@ void api::cmd_bind_descriptor_sets(VkCommandBuffer commands, VkPipelineBindPoint
   for (std::uint32_t i = 0; i < count; ++i) {
     const DescriptorSet& set = from(sets[i]);
     const std::uint32_t dynamic = set.layout->dynamic_offsets;
-    from(commands).record([point, index = first + i, descriptors = &set.descriptors,
-                           own = copy_of(offsets, dynamic)](Execution& run) {
-      run.bindings(point).sets.at(index) = {descriptors, own};
-    });
+    from(commands).record(
+        [point, index = first + i, owner = &set, own = copy_of(offsets, dynamic)](Execution& run) {
+          run.bindings(point).sets.at(index) = {&owner->descriptors, own, owner};
+        });
     offsets += dynamic;
   }
 }

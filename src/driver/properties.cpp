@@ -16,7 +16,7 @@
 namespace wavekiln::driver {
 namespace {
 
-/// Of a type in a stage. A shader's array may not be longer.
+/// Of a type in a stage, unless they may be updated after they are bound.
 constexpr std::uint32_t most_descriptors = 1024;
 constexpr std::uint32_t most_group_threads = 1024;
 
@@ -164,8 +164,7 @@ class Values {
 };
 
 void add_descriptor_limits(Values& values) {
-  values.set({"maxPerSetDescriptors", "maxUpdateAfterBindDescriptorsInAllPools"},
-             most_descriptors_in_a_set);
+  values.set({"maxPerSetDescriptors"}, most_descriptors_in_a_set);
   values.set({"maxPushDescriptors"}, 32U);
   values.set({"robustBufferAccessUpdateAfterBind"}, VK_TRUE);
   values.set({"robustStorageBufferAccessSizeAlignment", "robustUniformBufferAccessSizeAlignment"},
@@ -178,22 +177,23 @@ void add_descriptor_limits(Values& values) {
               "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks",
               "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"},
              16U);
-  values.set({"maxPerStageUpdateAfterBindResources"}, 4 * most_descriptors);
   values.set(
-      {"maxPerStageDescriptorUpdateAfterBindSamplers",
+      {"maxPerStageUpdateAfterBindResources", "maxPerStageDescriptorUpdateAfterBindSamplers",
        "maxPerStageDescriptorUpdateAfterBindUniformBuffers",
        "maxPerStageDescriptorUpdateAfterBindStorageBuffers",
        "maxPerStageDescriptorUpdateAfterBindSampledImages",
        "maxPerStageDescriptorUpdateAfterBindStorageImages",
        "maxPerStageDescriptorUpdateAfterBindInputAttachments",
        "maxDescriptorSetUpdateAfterBindSamplers", "maxDescriptorSetUpdateAfterBindUniformBuffers",
-       "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic",
        "maxDescriptorSetUpdateAfterBindStorageBuffers",
-       "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic",
        "maxDescriptorSetUpdateAfterBindSampledImages",
        "maxDescriptorSetUpdateAfterBindStorageImages",
        "maxDescriptorSetUpdateAfterBindInputAttachments"},
-      most_descriptors);
+      most_descriptors_in_a_set);
+  // Descriptors with dynamic offsets have no table.
+  values.set({"maxDescriptorSetUpdateAfterBindUniformBuffersDynamic",
+              "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic"},
+             most_descriptors);
   values.set({"storageTexelBufferOffsetAlignmentBytes", "uniformTexelBufferOffsetAlignmentBytes"},
              VkDeviceSize{descriptor_alignment});
 }

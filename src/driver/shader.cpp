@@ -6,6 +6,7 @@
 
 #include "driver/device.h"
 #include "driver/subgroups.h"
+#include "spirv/reader/limits.h"
 #include "support/disk_cache.h"
 
 namespace wavekiln::driver {
@@ -88,8 +89,13 @@ ShaderSource::ShaderSource(const Device& device, const VkPipelineShaderStageCrea
   if (options.stage == ir::Stage::compute) options.subgroup_size = subgroup_size_for(stage);
   if (options.stage == ir::Stage::fragment) options.subgroup_size = subgroup_sizes().usual;
   for (std::uint32_t set = 0; set < layouts.size(); ++set) {
-    for (const auto& [number, binding] : layouts[set]->bindings)
+    for (const auto& [number, binding] : layouts[set]->bindings) {
       options.descriptor_counts[{set, number}] = binding.is_inline() ? 1 : binding.count;
+      // The checker cannot follow a table.
+      const bool checked =
+          device.checks && binding.count <= spirv::reader::limits::descriptors_in_array;
+      if (binding.has_table && !checked) options.descriptor_tables.emplace(set, number);
+    }
   }
 }
 

@@ -70,6 +70,33 @@ TEST_F(Subgroups, ThatMayVaryStayWithinTheRange) {
   EXPECT_EQ(told, expected(told[0]));
 }
 
+class ReconvergingSubgroups : public Subgroups {
+ protected:
+  ReconvergingSubgroups() {
+    device_extensions.push_back(VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME);
+    device_features = &feature_;
+  }
+
+ private:
+  VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR feature_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR};
+};
+
+TEST_F(ReconvergingSubgroups, MeetAfterEachConstructWhileOtherSubgroupsHaveLeft) {
+  const Buffer told = buffer(Words(std::size_t{2} * threads));
+  dispatch("reconverging", {told.whole()});
+  const std::uint32_t size = usual.subgroupSize;
+  Words wanted;
+  for (std::uint32_t thread = 0; thread < threads; ++thread) {
+    const std::uint32_t lane = thread % size;
+    const std::uint32_t trips = std::min(lane, 7U) + 1 - lane % 3;
+    const std::uint32_t cases = (lane % 4 == 0 ? 10 : 0) + (lane % 4 < 2 ? 100 : 0);
+    const bool runs = thread / size % 2 == 0;
+    wanted.insert(wanted.end(), {runs ? 3 * size : 0, runs ? trips + cases + lane % 5 * 1000 : 0});
+  }
+  EXPECT_EQ(told.contents(), wanted);
+}
+
 class MisuseOfSubgroups : public Subgroups {};
 
 TEST_F(MisuseOfSubgroups, ASizeThatIsNotOnOfferIsRefused) {

@@ -13,7 +13,9 @@ class ImageSlots {
   ImageSlots(const spirv::reader::Translation& read, const SetLayouts& layouts);
   ImageSlots() = default;
 
-  [[nodiscard]] bool empty() const { return views_.empty() && samplers_.empty(); }
+  [[nodiscard]] bool empty() const {
+    return views_.empty() && samplers_.empty() && tables_.empty();
+  }
   [[nodiscard]] States states_in(const Bindings& bindings) const;
   /// Whether `states_in` would give these. It allocates nothing.
   [[nodiscard]] bool have(const States& states, const Bindings& bindings) const;
@@ -21,6 +23,7 @@ class ImageSlots {
  private:
   std::map<spirv::reader::DescriptorPlace, Slot> views_;
   std::map<spirv::reader::DescriptorPlace, Slot> samplers_;
+  std::map<spirv::reader::DescriptorPlace, Slot> tables_;
 };
 
 }  // namespace wavekiln::driver

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "raster/sample_code.h"
+#include "spirv/reader/descriptors.h"
 #include "spirv/reader/images.h"
 #include "spirv/reader/resources.h"
 #include "spirv/reader/stages.h"
@@ -55,12 +56,16 @@ Terms offsets_option(Reader& reader, std::size_t mask_at, std::uint32_t axes) {
 /// One descriptor of an image or a sampler.
 class Descriptor {
  public:
-  Descriptor(Reader& reader, const Pointer& pointer, std::uint32_t element, Source::Kind kind)
-      : reader_(reader), source_{kind, pointer.object->resource, element} {}
+  Descriptor(Reader& reader, const Pointer& pointer, Element element, Source::Kind kind)
+      : reader_(reader),
+        source_{kind, pointer.object->resource, element.number},
+        element_(element) {}
 
   /// Its state among those that are bound, which is noted as used.
   template <class State>
   State state(std::map<DescriptorPlace, State> BoundImages::* states) const {
+    if (element_.is_looked_up())
+      return std::get<State>(state_of(reader_, source_.resource, element_));
     const ShaderBinding& binding = reader_.binding(source_.resource);
     const DescriptorPlace place{binding.set, binding.binding, source_.element};
     State& used = (reader_.out.images_used.*states)[place];
@@ -73,6 +78,8 @@ class Descriptor {
 
   [[nodiscard]] raster::Parameters parameters(bool writes) const {
     return [this, writes](raster::Argument argument, ir::TypeId type) {
+      if (element_.is_looked_up())
+        return look_up_argument(reader_, source_, element_, argument, type);
       ir::Module& module = reader_.out.module;
       const auto [entry, added] = reader_.image_parameters.try_emplace(
           {source_.resource, source_.element, argument}, module.params.size());
@@ -90,6 +97,7 @@ class Descriptor {
  private:
   Reader& reader_;
   Source source_;
+  Element element_;
 };
 
 /// An image that the current instruction takes.
@@ -116,7 +124,7 @@ class Image {
   /// with no image gives zeros.
   Terms use(DType type, std::size_t count, bool writes,
             const std::function<Terms(const raster::ViewCode&)>& access) const {
-    return with_descriptor(reader_, pointer_, std::vector(count, type), [&](std::uint32_t element) {
+    return with_descriptor(reader_, pointer_, std::vector(count, type), [&](Element element) {
       const Descriptor descriptor(reader_, pointer_, element, Source::Kind::image);
       const raster::ViewState state = descriptor.state(&BoundImages::views);
       if (state.format.bytes == 0) return Terms(count, bitcast(reader_.u32(0), type));
@@ -229,7 +237,7 @@ void sample(Reader& reader, Form form) {
       form.gathers && !form.compares ? reader.constant(reader.word(4)) & 3 : 0);
   const std::size_t count = form.queries ? 2 : 4;
   const DType scalar = form.queries ? DType::f32 : image.scalar;
-  const auto with_sampler = [&](std::uint32_t element) {
+  const auto with_sampler = [&](Element element) {
     const Descriptor descriptor(reader, holder, element, Source::Kind::sampler);
     const raster::SamplerCode sampler{descriptor.state(&BoundImages::samplers),
                                       descriptor.parameters(false)};
@@ -240,7 +248,7 @@ void sample(Reader& reader, Form form) {
         std::ranges::equal(texels.descriptor.steps, holder.descriptor.steps, [](auto a, auto b) {
           return a.index == b.index && a.scale == b.scale;
         })) {
-      texels.descriptor = {element};
+      texels.element = element;
     }
     return Image(reader, texels).use(scalar, count, false, [&](const raster::ViewCode& view) {
       reader.spend(512);
@@ -293,6 +301,8 @@ Term update_texel(Reader& reader, const Pointer& pointer,
   if (image.multisampled) place.sample = reader.term(pointer.texel.back());
   return image.use(image.scalar, 1, true, [&](const raster::ViewCode& view) {
     if (const unsigned bytes = view.state().format.bytes; bytes != 4) {
+      // A computed index need never reach this one of the array's images.
+      if (!pointer.descriptor.steps.empty()) return Terms{reader.u32(0)};
       reader.refuse(ErrorCode::invalid_argument,
                     text("an atomic needs texels of 4 bytes, but those bound have {}", bytes));
     }

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "ir/image.h"
+#include "spirv/reader/descriptors.h"
 #include "spirv/reader/instructions.h"
 #include "spirv/reader/resources.h"
 
@@ -43,16 +44,15 @@ class Image {
 
   /// Calls `access` with the image's parameter. It gives `count` scalars of `type`.
   Terms use(DType type, std::size_t count, const std::function<Terms(ir::Param&)>& access) const {
-    return with_descriptor(
-        reader_, *pointer_, std::vector(count, type), [&](std::uint32_t element) {
-          const std::size_t index =
-              handle_parameter(reader_, *pointer_->object, element, Source::Kind::image, type_);
-          ir::Param& param = reader_.out.module.params[index];
-          if (reader_.builder.type_id(param.value) != type_) {
-            reader_.unsupported("one binding that is seen as images of different kinds");
-          }
-          return access(param);
-        });
+    return with_descriptor(reader_, *pointer_, std::vector(count, type), [&](Element element) {
+      const std::size_t index =
+          handle_parameter(reader_, *pointer_->object, element.number, Source::Kind::image, type_);
+      ir::Param& param = reader_.out.module.params[index];
+      if (reader_.builder.type_id(param.value) != type_) {
+        reader_.unsupported("one binding that is seen as images of different kinds");
+      }
+      return access(param);
+    });
   }
 
   [[nodiscard]] Terms size(ir::ValueId image) const {
@@ -161,18 +161,17 @@ void sample(Reader& reader) {
       const Term layer = given[i].apply(ir::Op::rint).apply(ir::Op::max, 0);
       return (layer.apply(ir::Op::min, size[i] - 1) + 0.5) / size[i];
     });
-    return with_descriptor(
-        reader, holder, std::vector(4, image.scalar), [&](std::uint32_t element) {
-          const std::size_t index =
-              handle_parameter(reader, *holder.object, element, Source::Kind::sampler,
-                               ir::sampler_type(builder.types()));
-          const Sample once = [&](const Terms& place) {
-            return image.texel(ir::Op::image_sample,
-                               {texels, reader.out.module.params[index].value,
-                                builder.compose(ids_of(place)), builder.real(ir::f32_type, 0)});
-          };
-          return gathers ? gather(at, size, component, once) : once(at);
-        });
+    return with_descriptor(reader, holder, std::vector(4, image.scalar), [&](Element element) {
+      const std::size_t index =
+          handle_parameter(reader, *holder.object, element.number, Source::Kind::sampler,
+                           ir::sampler_type(builder.types()));
+      const Sample once = [&](const Terms& place) {
+        return image.texel(ir::Op::image_sample,
+                           {texels, reader.out.module.params[index].value,
+                            builder.compose(ids_of(place)), builder.real(ir::f32_type, 0)});
+      };
+      return gathers ? gather(at, size, component, once) : once(at);
+    });
   }));
 }
 

@@ -24,6 +24,7 @@ inline constexpr std::uint64_t variable_scalars = 1 << 20;
 inline constexpr std::uint64_t all_variable_scalars = 1 << 22;
 inline constexpr std::uint64_t block_bytes = UINT32_MAX;
 inline constexpr std::uint64_t push_bytes = 4096;
+/// Unless it is one of `Options::descriptor_tables`.
 inline constexpr std::uint64_t descriptors_in_array = 1024;
 inline constexpr std::uint64_t group_threads = 1024;
 /// Buffers and shared arrays that variable pointers lead into, counted for each type of pointer.

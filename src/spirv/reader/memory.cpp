@@ -1,12 +1,14 @@
-// An access is cut into runs of neighbouring scalars. A run that is aligned moves as one vector.
+// Loads, stores and access chains. An access is cut into runs of neighbouring scalars.
 #include "spirv/reader/memory.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "ir/message.h"
+#include "spirv/reader/descriptors.h"
 #include "spirv/reader/images.h"
 #include "spirv/reader/instructions.h"
+#include "spirv/reader/places.h"
 #include "spirv/reader/resources.h"
 
 namespace wavekiln::spirv::reader {
@@ -16,105 +18,6 @@ using enum spv::Op;
 using Home = Object::Home;
 
 constexpr std::string_view misaligned = "an offset or a stride is no multiple of its scalar's size";
-
-/// Where scalars lie in the IR: in a variable of their own, or from an offset of an array on.
-struct Place {
-  ir::ValueId base = ir::no_value;
-  DType unit{};  ///< What the memory is made of.
-  Offset offset;
-  std::uint64_t step = 1;        ///< By how much `offset` grows from one unit to the next.
-  std::uint32_t alignment = 16;  ///< Of `base`, in bytes.
-};
-
-DType unit_of(const Reader& reader, ir::ValueId base) {
-  const ir::Type& pointee = reader.builder.types()[reader.builder.type(base).element];
-  return pointee.kind == ir::TypeKind::array ? reader.builder.types()[pointee.element].scalar
-                                             : pointee.scalar;
-}
-
-Place in_shared_block(const Reader& reader, const Pointer& pointer) {
-  const std::vector<Segment>& segments = reader.shared_segments;
-  auto segment = std::ranges::upper_bound(segments, pointer.offset.constant, {}, &Segment::begin);
-  if (segment == segments.begin()) reader.malformed("it reaches outside its block");
-  --segment;
-  Place place{segment->variable, unit_of(reader, segment->variable), pointer.offset};
-  place.offset.constant -= segment->begin;
-  place.step = size_of(place.unit);
-  if (place.step > size_of(pointer.type->scalar)) reader.malformed("it reaches outside its block");
-  return place;
-}
-
-Place at_address(Reader& reader, const Pointer& pointer, DType unit) {
-  if (unit == DType::boolean) reader.malformed("a buffer cannot hold a boolean");
-  Place place{ir::no_value, unit, pointer.offset, size_of(unit), pointer.alignment};
-  // What an index of 32 bits could not hold goes into the address.
-  constexpr std::int64_t near = 1 << 30;
-  const auto far =
-      static_cast<std::uint64_t>(static_cast<std::int64_t>(place.offset.constant) / near * near);
-  place.offset.constant -= far;
-  const Term row = (reader.term(pointer.address) + far) >> std::countr_zero(size_of(unit));
-  const std::size_t memory = memory_parameter(reader, unit);
-  place.base = reader.builder.element(reader.out.module.params[memory].value, row.id());
-  return place;
-}
-
-/// Of the scalar that `pointer` leads to.
-Place locate(Reader& reader, const Pointer& pointer, std::uint32_t descriptor, bool writes,
-             std::optional<DType> wanted = std::nullopt) {
-  const Object& object = *pointer.object;
-  if (object.home == Home::leaves) {
-    const ir::ValueId leaf = object.leaves[pointer.leaf];
-    return {leaf, unit_of(reader, leaf), pointer.offset};
-  }
-  if (object.home == Home::shared_block) return in_shared_block(reader, pointer);
-  if (object.home == Home::address) {
-    return at_address(reader, pointer, wanted.value_or(pointer.type->scalar));
-  }
-  const std::size_t index = buffer_parameter(
-      reader, object, descriptor, wanted.value_or(pointer.type->scalar), wanted.has_value());
-  ir::Param& param = reader.out.module.params[index];
-  param.read_only &= !writes;
-  const DType unit = unit_of(reader, param.value);
-  return {param.value, unit, pointer.offset, size_of(unit)};
-}
-
-ir::ValueId address(Reader& reader, Place place, std::uint64_t units_further = 0) {
-  ir::Builder& builder = reader.builder;
-  if (builder.types()[builder.type(place.base).element].kind != ir::TypeKind::array) {
-    return place.base;
-  }
-  place.offset.constant += units_further * place.step;
-  return builder.element(place.base, place.offset.emit(builder, place.step));
-}
-
-/// How many of `count` units can move at once.
-std::uint32_t access_width(const Reader& reader, const Place& place, std::uint64_t count) {
-  if (reader.builder.type(place.base).space == ir::Space::thread) return 1;
-  const std::uint64_t most = std::max<std::uint64_t>(place.alignment / size_of(place.unit), 1);
-  auto width = static_cast<std::uint32_t>(std::min(count & -count, most));
-  while (width > 1 && !place.offset.is_multiple_of(width * place.step)) width /= 2;
-  return width;
-}
-
-Terms load_units(Reader& reader, const Place& place, std::uint64_t count) {
-  ir::Builder& builder = reader.builder;
-  const std::uint32_t width = access_width(reader, place, count);
-  Terms units;
-  while (units.size() < count) {
-    const ir::ValueId all = builder.load(address(reader, place, units.size()), width);
-    for (std::uint32_t i = 0; i < width; ++i) units.push_back(reader.term(builder.extract(all, i)));
-  }
-  return units;
-}
-
-void store_units(Reader& reader, const Place& place, const Terms& units) {
-  const std::uint32_t width = access_width(reader, place, units.size());
-  const ir::Values ids = ids_of(units);
-  for (auto first = ids.begin(); first != ids.end(); first += width) {
-    const ir::ValueId all = reader.builder.compose({first, first + width});
-    reader.builder.store(address(reader, place, first - ids.begin()), all);
-  }
-}
 
 /// Between values and the units of memory, which hold a boolean as a number.
 Terms retype(const Terms& scalars, DType to) {
@@ -135,13 +38,12 @@ Term load_push_constant(Reader& reader, Offset offset, DType scalar) {
 }
 
 /// Of an open array that starts at `first_byte`. If `partly`, an element that is cut short counts.
-Term array_length(Reader& reader, const Object& buffer, std::uint32_t descriptor, const Type& array,
+Term array_length(Reader& reader, const Object& buffer, Element descriptor, const Type& array,
                   std::uint64_t first_byte, bool partly) {
   const DType unit = smallest_scalar(array.scalar_mask);
   const std::uint32_t stride = array.notes->array_stride;
   if (stride == 0 || (first_byte | stride) % size_of(unit) != 0) reader.malformed(misaligned);
-  const std::size_t view = buffer_parameter(reader, buffer, descriptor, unit);
-  Term units = reader.term(reader.out.module.params[view + 1].value);
+  Term units = units_in(reader, buffer, descriptor, unit);
   const std::uint64_t first = first_byte / size_of(unit);
   const std::uint64_t step = stride / size_of(unit);
   if (first != 0) units = units.apply(ir::Op::max, first) - first;
@@ -149,10 +51,10 @@ Term array_length(Reader& reader, const Object& buffer, std::uint32_t descriptor
 }
 
 /// Gives whether every index is inside its array, and makes the launch fail if not.
-Term check_bounds(Reader& reader, const Pointer& pointer, std::uint32_t descriptor, bool writes) {
+Term check_bounds(Reader& reader, const Pointer& pointer, Element descriptor, bool writes) {
   const Object& object = *pointer.object;
   const std::string name = object.home == Home::buffer
-                               ? label_of(reader.binding(object.resource), descriptor)
+                               ? label_of(reader.binding(object.resource), descriptor.number)
                            : object.name.empty() ? "an array"
                                                  : object.name;
   Term all = reader.term(reader.builder.boolean(true));
@@ -175,21 +77,7 @@ Term check_bounds(Reader& reader, const Pointer& pointer, std::uint32_t descript
   return all;
 }
 
-using Access = std::function<Terms(const Pointer& pointer, std::uint32_t descriptor)>;
-
-Terms if_inside(Reader& reader, Term inside, const std::vector<DType>& results,
-                const std::function<Terms()>& run) {
-  const auto zeros = [&] {
-    ir::Values values;
-    for (const DType type : results) {
-      values.push_back(reader.builder.constant_bits(ir::scalar_type(type), 0));
-    }
-    return values;
-  };
-  const ir::Values values =
-      reader.builder.if_else(inside.id(), [&] { return ids_of(run()); }, zeros);
-  return each(values.size(), [&](std::size_t i) { return reader.term(values[i]); });
-}
+using Access = std::function<Terms(const Pointer& pointer, Element descriptor)>;
 
 /// Calls `access` with what a variable pointer turns out to be. A null one gives zeros.
 Terms with_choice(Reader& reader, const Pointer& pointer, const std::vector<DType>& results,
@@ -226,13 +114,13 @@ Terms guarded(Reader& reader, const Pointer& pointer, bool writes,
   }
   if (object.home == Home::handle) reader.malformed("it points to an image or a sampler");
   if (writes && !object.writable) reader.malformed("it writes to read-only memory");
-  const auto checked = [&](std::uint32_t descriptor) {
+  const auto checked = [&](Element descriptor) {
     if (pointer.bounds.empty()) return access(pointer, descriptor);
     return if_inside(reader, check_bounds(reader, pointer, descriptor, writes), results,
                      [&] { return access(pointer, descriptor); });
   };
   return object.home == Home::buffer ? with_descriptor(reader, pointer, results, checked)
-                                     : checked(0);
+                                     : checked({});
 }
 
 void check_alignment(const Reader& reader, const Pointer& pointer) {
@@ -270,16 +158,17 @@ bool is_polled(const Pointer& scalar) {
          size_of(scalar.type->scalar) >= 4;
 }
 
-Term poll(Reader& reader, const Pointer& scalar, std::uint32_t descriptor, ir::Combine combine,
+Term poll(Reader& reader, const Pointer& scalar, Element descriptor, ir::Combine combine,
           Term bits) {
   const Place place = locate(reader, scalar, descriptor, true, bits.scalar());
-  return reader.term(reader.builder.emit(
-      ir::Op::atomic, ir::scalar_type(bits.scalar()), {address(reader, place), bits.id()},
-      ir::immediates(combine, ir::Scope::device, ir::Order::relaxed)));
+  return at_units(reader, place, 0, 1, {bits.scalar()}, [&](ir::ValueId address) {
+    return Terms{reader.term(
+        reader.builder.emit(ir::Op::atomic, ir::scalar_type(bits.scalar()), {address, bits.id()},
+                            ir::immediates(combine, ir::Scope::device, ir::Order::relaxed)))};
+  })[0];
 }
 
-Terms load_run(Reader& reader, const Pointer& first, std::uint32_t count,
-               std::uint32_t descriptor) {
+Terms load_run(Reader& reader, const Pointer& first, std::uint32_t count, Element descriptor) {
   const DType scalar = first.type->scalar;
   if (first.object->home == Home::push_constants) {
     return {load_push_constant(reader, first.offset, scalar)};
@@ -332,7 +221,7 @@ void read_array_length(Reader& reader) {
   }
   const Pointer array = step(reader, block, reader.word(3));
   if (!array.type->open) reader.malformed("that member is no run-time array");
-  reader.give(with_descriptor(reader, array, {DType::u32}, [&](std::uint32_t element) {
+  reader.give(with_descriptor(reader, array, {DType::u32}, [&](Element element) {
     return Terms{
         array_length(reader, *array.object, element, *array.type, array.offset.constant, false)};
   }));
@@ -361,7 +250,7 @@ Pointer with_memory_operands(const Reader& reader, Pointer pointer, std::size_t 
 }
 
 ir::Values load(Reader& reader, const Pointer& pointer) {
-  const auto access = [&](const Pointer& actual, std::uint32_t descriptor) {
+  const auto access = [&](const Pointer& actual, Element descriptor) {
     Terms scalars;
     for_each_run(reader, actual, [&](const Pointer& first, std::uint32_t count) {
       for (const Term scalar : load_run(reader, first, count, descriptor))
@@ -374,7 +263,7 @@ ir::Values load(Reader& reader, const Pointer& pointer) {
 
 void store(Reader& reader, const Pointer& pointer, const ir::Values& scalars) {
   const ir::Values all = reader.conform(scalars, *pointer.type);
-  guarded(reader, pointer, true, {}, [&](const Pointer& actual, std::uint32_t descriptor) {
+  guarded(reader, pointer, true, {}, [&](const Pointer& actual, Element descriptor) {
     std::size_t done = 0;
     for_each_run(reader, actual, [&](const Pointer& first, std::uint32_t count) {
       const Terms run = each(count, [&](std::size_t) { return reader.term(all[done++]); });
@@ -394,18 +283,18 @@ Term update_scalar(Reader& reader, const Pointer& pointer, std::optional<DType> 
                    const std::function<Term(ir::ValueId)>& update) {
   if (pointer.image != nullptr) return update_texel(reader, pointer, update);
   const DType scalar = pointer.type->scalar;
-  return guarded(
-      reader, pointer, true, {scalar}, [&](const Pointer& actual, std::uint32_t descriptor) {
-        check_alignment(reader, actual);
-        const Place place = locate(reader, actual, descriptor, true, wanted);
-        if (reader.builder.type(place.base).space == ir::Space::thread) {
-          reader.malformed("it is not on a buffer or on shared memory");
-        }
-        if (size_of(place.unit) != size_of(scalar)) {
-          reader.unsupported("atomics on shared memory that is also seen as smaller scalars");
-        }
-        return Terms{bitcast(update(address(reader, place)), scalar)};
-      })[0];
+  return guarded(reader, pointer, true, {scalar}, [&](const Pointer& actual, Element descriptor) {
+    check_alignment(reader, actual);
+    const Place place = locate(reader, actual, descriptor, true, wanted);
+    if (reader.builder.type(place.base).space == ir::Space::thread) {
+      reader.malformed("it is not on a buffer or on shared memory");
+    }
+    if (size_of(place.unit) != size_of(scalar)) {
+      reader.unsupported("atomics on shared memory that is also seen as smaller scalars");
+    }
+    return at_units(reader, place, 0, 1, {scalar},
+                    [&](ir::ValueId address) { return Terms{bitcast(update(address), scalar)}; });
+  })[0];
 }
 
 bool read_memory(Reader& reader) {

@@ -60,6 +60,15 @@ struct Bound {
   std::uint64_t first_byte = 0;  ///< Of an open array.
 };
 
+/// One descriptor of an array.
+struct Element {
+  /// Its index or, with a row, its place among the states of the table.
+  std::uint32_t number = 0;
+  ir::ValueId row = ir::no_value;  ///< A u32, if it is looked up in a table.
+
+  [[nodiscard]] bool is_looked_up() const { return row != ir::no_value; }
+};
+
 struct Pointer {
   const Object* object = nullptr;
   const Type* type = nullptr;  ///< Of what it points to.
@@ -68,6 +77,7 @@ struct Pointer {
 
   bool at_descriptors = false;  ///< It points to a whole array of descriptors.
   Offset descriptor;
+  std::optional<Element> element;  ///< What `descriptor` is, inside a branch on it.
 
   const Notes* member = nullptr;       ///< The innermost, which says how matrices are laid out.
   std::uint32_t component_stride = 0;  ///< Of a column of a row-major matrix; otherwise 0.

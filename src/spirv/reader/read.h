@@ -9,6 +9,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "ir/evaluate.h"
@@ -33,6 +34,18 @@ struct Source {
     /// rows of one scalar. A 64-bit index picks the row at a pointer, and a second, of any sign,
     /// runs on from there. That one can stay in 32 bits, where neighbouring lanes are recognised.
     memory,
+    /// Of a binding in `Options::descriptor_tables`: a u32, how many descriptors it has.
+    descriptor_rows,
+    /// Of the same: a buffer with a u64 for each descriptor, and one more for a null descriptor.
+    descriptor_column,
+  };
+
+  enum class Column : std::uint8_t {
+    state,    ///< Its place among `BoundImages::tables`. The null descriptor's is beyond them.
+    address,  ///< Of a buffer, aligned to 16 bytes.
+    bytes,    ///< Of a buffer.
+    image,    ///< The bits or the address of `argument`.
+    sampler,  ///< The bits of `argument`.
   };
 
   Kind kind{};
@@ -40,15 +53,20 @@ struct Source {
   std::uint32_t element = 0;    ///< In an array of descriptors.
   std::uint32_t offset = 0;     ///< Of a push word, in bytes.
   raster::Argument argument{};  ///< Which part of an image or a sampler, with `bound_images`.
+  Column column{};
 };
 
 /// A set, a binding, and an element of its array.
 using DescriptorPlace = std::array<std::uint32_t, 3>;
 
+using DescriptorState = std::pair<raster::ViewState, raster::SamplerState>;
+
 /// All that code for images and samplers is specialised on.
 struct BoundImages {
   std::map<DescriptorPlace, raster::ViewState> views;  ///< Of images and texel buffers.
   std::map<DescriptorPlace, raster::SamplerState> samplers;
+  /// By the place of its first element, the different states in an array that is looked up.
+  std::map<DescriptorPlace, std::vector<DescriptorState>> tables;
 
   auto operator<=>(const BoundImages&) const = default;
 };
@@ -63,6 +81,9 @@ struct Options {
   std::uint32_t subgroup_size = 0;  ///< Up to 64; 0 refuses subgroup operations.
   /// By set and binding, the lengths of the arrays of descriptors that the shader leaves open.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> descriptor_counts;
+  /// By set and binding, the arrays of any length in which a computed index looks its descriptor
+  /// up. In others it branches to code for each element. This needs `bound_images`.
+  std::set<std::pair<std::uint32_t, std::uint32_t>> descriptor_tables;
   /// Adds a `fail` for each index that could leave its array and yet stay inside its buffer or
   /// variable, where no check of addresses would find it.
   bool check_indices = false;

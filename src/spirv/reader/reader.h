@@ -80,6 +80,8 @@ class Reader {
   /// Parameters by resource, element of its array, kind and a buffer's scalar.
   std::map<std::tuple<std::size_t, std::uint32_t, Source::Kind, DType>, std::size_t> parameters;
   std::map<std::tuple<std::size_t, std::uint32_t, raster::Argument>, std::size_t> image_parameters;
+  std::map<std::tuple<std::size_t, Source::Kind, Source::Column, raster::Argument>, ir::ValueId>
+      table_parameters;
   std::map<std::uint32_t, ir::ValueId> push_words;
   ir::ValueId push_array = ir::no_value;
   std::map<DType, std::size_t> memory_parameters;

@@ -2,8 +2,10 @@
 #include "spirv/reader/resources.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
+#include "spirv/reader/descriptors.h"
 #include "spirv/reader/limits.h"
 #include "support/math.h"
 
@@ -69,7 +71,7 @@ ShaderBinding describe_variable(Reader& reader) {
   ShaderBinding resource{.set = notes.set.value_or(0), .binding = *notes.binding};
   const Type* type = reader.result_type().element;
   if (type->kind == Kind::array) {
-    reader.limit(type->count, limits::descriptors_in_array, "descriptors in an array");
+    check_descriptor_count(reader, resource, type->count);
     resource.count = type->count;
     type = type->element;
   }
@@ -112,14 +114,6 @@ void describe_push_constants(Reader& reader) {
   }
 }
 
-std::size_t add_parameter(Reader& reader, ir::TypeId type, std::string name, Source source) {
-  reader.spend(64);
-  const bool is_scalar = reader.out.module.types[type].kind == ir::TypeKind::scalar;
-  reader.out.module.add_param(type, std::move(name), !is_scalar);
-  reader.out.sources.push_back(source);
-  return reader.out.sources.size() - 1;
-}
-
 ir::ValueId push_parameter(Reader& reader, std::uint32_t offset) {
   ir::ValueId& word = reader.push_words[offset];
   if (word != ir::no_value) return word;
@@ -144,14 +138,6 @@ ir::ValueId push_array(Reader& reader) {
   }
   reader.out.push_bytes_read = reader.out.description.push_bytes;
   return reader.push_array;
-}
-
-std::uint32_t descriptor_count(const Reader& reader, const ShaderBinding& resource) {
-  if (resource.count != 0) return resource.count;
-  const auto given = reader.options.descriptor_counts.find({resource.set, resource.binding});
-  if (given == reader.options.descriptor_counts.end()) return 1;
-  reader.limit(given->second, limits::descriptors_in_array, "descriptors in an array");
-  return std::max(given->second, 1U);
 }
 
 }  // namespace
@@ -191,6 +177,14 @@ std::string label_of(const ShaderBinding& binding, std::uint32_t element) {
   return binding.name.empty() ? place : text("{} ({})", binding.name, place);
 }
 
+std::size_t add_parameter(Reader& reader, ir::TypeId type, std::string name, Source source) {
+  reader.spend(64);
+  const bool is_scalar = reader.out.module.types[type].kind == ir::TypeKind::scalar;
+  reader.out.module.add_param(type, std::move(name), !is_scalar);
+  reader.out.sources.push_back(source);
+  return reader.out.sources.size() - 1;
+}
+
 std::size_t buffer_parameter(Reader& reader, const Object& buffer, std::uint32_t element,
                              DType scalar, bool exact) {
   constexpr auto kind = Source::Kind::buffer;
@@ -210,13 +204,17 @@ std::size_t buffer_parameter(Reader& reader, const Object& buffer, std::uint32_t
   return reader.parameters[{buffer.resource, element, kind, scalar}] = index;
 }
 
-std::size_t memory_parameter(Reader& reader, DType scalar) {
+ir::ValueId memory_at(Reader& reader, Term address, DType scalar) {
+  if (scalar == DType::boolean) reader.malformed("a buffer cannot hold a boolean");
   const auto [entry, added] = reader.memory_parameters.try_emplace(scalar);
-  if (!added) return entry->second;
-  ir::Types& types = reader.builder.types();
-  const ir::TypeId rows = types.array(types.array(ir::scalar_type(scalar), 1), 0);
-  return entry->second = add_parameter(reader, types.pointer(ir::Space::global, rows),
-                                       "a buffer reached by address", {Source::Kind::memory});
+  if (added) {
+    ir::Types& types = reader.builder.types();
+    const ir::TypeId rows = types.array(types.array(ir::scalar_type(scalar), 1), 0);
+    entry->second = add_parameter(reader, types.pointer(ir::Space::global, rows),
+                                  "a buffer reached by address", {Source::Kind::memory});
+  }
+  const Term row = address >> std::countr_zero(size_of(scalar));
+  return reader.builder.element(reader.out.module.params[entry->second].value, row.id());
 }
 
 std::size_t handle_parameter(Reader& reader, const Object& handle, std::uint32_t element,
@@ -254,46 +252,6 @@ Term push_word(Reader& reader, const Offset& offset, std::size_t bytes) {
   ir::Builder& builder = reader.builder;
   const Term index = reader.term(offset.emit(builder)) >> 2;
   return reader.term(builder.load(builder.element(push_array(reader), index.id())));
-}
-
-Terms with_descriptor(Reader& reader, const Pointer& pointer, const std::vector<DType>& results,
-                      const std::function<Terms(std::uint32_t)>& access) {
-  if (pointer.at_descriptors) reader.unsupported("copies of whole arrays of descriptors");
-  const ShaderBinding& resource = reader.binding(pointer.object->resource);
-  const std::uint32_t count = descriptor_count(reader, resource);
-  const Offset& which = pointer.descriptor;
-  // A constant index may go further in an open array: the launch then finds the binding missing.
-  if (which.steps.empty() &&
-      which.constant < (resource.count == 0 ? limits::descriptors_in_array : count)) {
-    return access(static_cast<std::uint32_t>(which.constant));
-  }
-  ir::Builder& builder = reader.builder;
-  const ir::ValueId index = builder.convert(which.emit(builder), DType::u32);
-  const ir::Label label = reader.out.module.new_label();
-  std::vector<ir::TypeId> types;
-  for (const DType scalar : results) types.push_back(ir::scalar_type(scalar));
-  std::vector<ir::Region> regions;
-  ir::Immediates cases;
-  for (std::uint32_t i = 0; i < count; ++i) {
-    reader.spend(16);
-    cases.push_back(i);
-    regions.push_back(
-        builder.region({}, [&](const ir::Values&) { builder.exit(label, ids_of(access(i))); }));
-  }
-  regions.push_back(builder.region({}, [&](const ir::Values&) {
-    if (reader.options.check_indices) {
-      builder.emit_void(ir::Op::fail, {index},
-                        {reader.add_text(text("out of bounds index {{}} into the {} descriptors of "
-                                              "binding {}",
-                                              count, resource.binding))});
-    }
-    ir::Values zeros;
-    for (const ir::TypeId type : types) zeros.push_back(builder.constant_bits(type, 0));
-    builder.exit(label, std::move(zeros));
-  }));
-  const ir::Values values = builder.construct(ir::Op::switch_, label, {index}, types,
-                                              std::move(regions), std::move(cases));
-  return each(values.size(), [&](std::size_t i) { return reader.term(values[i]); });
 }
 
 }  // namespace wavekiln::spirv::reader
