@@ -41,11 +41,14 @@ void Graphics::SetUp() {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_FEATURES, &provoking};
   VkPhysicalDeviceVertexInputDynamicStateFeaturesEXT input{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_INPUT_DYNAMIC_STATE_FEATURES_EXT, &divisors};
-  device_features = &input;
+  VkPhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT loops{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ATTACHMENT_FEEDBACK_LOOP_LAYOUT_FEATURES_EXT, &input};
+  device_features = &loops;
   device_extensions.insert(
       device_extensions.end(),
-      {"VK_EXT_depth_clip_control", "VK_EXT_depth_clip_enable", "VK_EXT_extended_dynamic_state2",
-       "VK_EXT_index_type_uint8", "VK_EXT_line_rasterization", "VK_EXT_load_store_op_none",
+      {"VK_EXT_attachment_feedback_loop_layout", "VK_EXT_depth_clip_control",
+       "VK_EXT_depth_clip_enable", "VK_EXT_extended_dynamic_state2", "VK_EXT_index_type_uint8",
+       "VK_EXT_line_rasterization", "VK_EXT_load_store_op_none",
        "VK_EXT_primitive_topology_list_restart", "VK_EXT_provoking_vertex",
        "VK_EXT_shader_stencil_export", "VK_EXT_vertex_attribute_divisor",
        "VK_EXT_vertex_input_dynamic_state"});
@@ -167,8 +170,9 @@ void Graphics::push(VkCommandBuffer commands, const Buffer& results) {
       commands, VK_PIPELINE_BIND_POINT_GRAPHICS, shared_layout, 0, 1, &write);
 }
 
-void Graphics::push(VkCommandBuffer commands, Slot slot, VkImageView image, VkSampler filter) {
-  const VkDescriptorImageInfo info{filter, image, general};
+void Graphics::push(VkCommandBuffer commands, Slot slot, VkImageView image, VkSampler filter,
+                    VkImageLayout layout) {
+  const VkDescriptorImageInfo info{filter, image, layout};
   const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                    .dstBinding = slot,
                                    .descriptorCount = 1,
@@ -187,7 +191,7 @@ void Graphics::begin_rendering(VkCommandBuffer commands, const Frame& into,
     VkRenderingAttachmentInfo info{VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
                                    nullptr,
                                    own.view,
-                                   general,
+                                   into.layout,
                                    VK_RESOLVE_MODE_NONE,
                                    resolved.view,
                                    general,

@@ -27,6 +27,7 @@ class Graphics : public ImageFixture {
     VkRect2D area = everywhere;
     VkAttachmentLoadOp load = VK_ATTACHMENT_LOAD_OP_CLEAR;
     VkAttachmentStoreOp store = VK_ATTACHMENT_STORE_OP_STORE;
+    VkImageLayout layout = general;  ///< That the attachments are in.
     VkRenderPass pass = VK_NULL_HANDLE;
     std::uint32_t subpass = 0;
   };
@@ -71,7 +72,7 @@ class Graphics : public ImageFixture {
   void push(VkCommandBuffer commands, const Words& constants) const;
   void push(VkCommandBuffer commands, const Buffer& results);
   void push(VkCommandBuffer commands, Slot slot, VkImageView image,
-            VkSampler filter = VK_NULL_HANDLE);
+            VkSampler filter = VK_NULL_HANDLE, VkImageLayout layout = general);
 
   static void begin_rendering(VkCommandBuffer commands, const Frame& into,
                               VkRenderingFlags flags = 0);

@@ -206,6 +206,9 @@ VkPipeline Graphics::pipeline(const State& state, const Frame& into) {
   const VkGraphicsPipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
       .pNext = into.pass == VK_NULL_HANDLE ? &rendering : nullptr,
+      .flags = into.layout == general
+                   ? VkFlags{}
+                   : VkFlags{VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT},
       .stageCount = count_of(stages),
       .pStages = stages.data(),
       .pVertexInputState = &input.info,

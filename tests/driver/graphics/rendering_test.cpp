@@ -110,6 +110,42 @@ TEST_F(Rendering, DrawsAndClearsEachViewOfItsMask) {
   }));
 }
 
+TEST_F(Rendering, AShaderSamplesItsOwnAttachmentInAFeedbackLoop) {
+  constexpr VkImageLayout looped = VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT;
+  Image wanted{VK_FORMAT_R32_SFLOAT, {width, height, 1}};
+  wanted.usage |=
+      VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT;
+  const Image image = make(wanted);
+  Frame into{{.colors = {image.format}, .clear_color = {3}}, {{image, view(image)}}};
+  into.layout = looped;
+  const auto move = [&](VkCommandBuffer commands, VkImageLayout from, VkImageLayout to) {
+    constexpr VkAccessFlags all = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+    const VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                      .srcAccessMask = all,
+                                      .dstAccessMask = all,
+                                      .oldLayout = from,
+                                      .newLayout = to,
+                                      .image = image.handle,
+                                      .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1, &change);
+  };
+  run([&](VkCommandBuffer commands) {
+    move(commands, general, looped);
+    // The second rendering only loads, and doubles the box once more.
+    for (const VkRect2D& pixels : {everywhere, box}) {
+      begin_rendering(commands, into);
+      push(commands, texture_slot, into.colors[0].view, sampler({}), looped);
+      draw(commands, {.fragment = "feedback"}, rectangle(pixels, {}), into);
+      vkCmdEndRendering(commands);
+      barrier(commands);
+      into.load = VK_ATTACHMENT_LOAD_OP_LOAD;
+    }
+    move(commands, looped, general);
+  });
+  EXPECT_TRUE(shows(read(into), [](const Place& at) { return red(at.in(box) ? 15 : 7); }));
+}
+
 TEST_F(Rendering, DrawsIntoALevelOfAnArrayOrIntoSlicesOfAVolume) {
   for (const bool is_volume : {false, true}) {
     Image wanted{
