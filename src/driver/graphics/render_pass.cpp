@@ -68,10 +68,7 @@ RenderPass::Subpass subpass_of(const VkRenderPassCreateInfo2& info, std::uint32_
   RenderPass::Subpass subpass{.views = given.viewMask};
   const auto target = [&](const VkAttachmentReference2& reference, bool is_stencil) {
     const RenderPass::Target made = target_of(info, index, reference.attachment, is_stencil);
-    subpass.reads_cleared |=
-        made.is_cleared &&
-        (reads(given, made.attachment) ||
-         reference.layout == VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT);
+    subpass.reads_cleared |= made.is_cleared && reads(given, made.attachment);
     return made;
   };
   for (std::uint32_t i = 0; i < given.colorAttachmentCount; ++i) {
@@ -125,7 +122,7 @@ VkResult api::create_render_pass(VkDevice, const VkRenderPassCreateInfo* info,
   const auto newer = [&](const VkAttachmentReference* old, std::uint32_t count) {
     auto& list = lists.emplace_back();
     for (std::uint32_t i = 0; old != nullptr && i < count; ++i)
-      list.push_back({.attachment = old[i].attachment, .layout = old[i].layout});
+      list.push_back({.attachment = old[i].attachment});
     return list.empty() ? nullptr : list.data();
   };
   const auto* const views = find_in<VkRenderPassMultiviewCreateInfo>(

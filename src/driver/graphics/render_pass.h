@@ -25,7 +25,7 @@ struct RenderPass : Object {
     /// The depth and the stencil of a resolve attachment, where nothing is resolved into them.
     std::array<Target, 2> unresolved;
     std::uint32_t views = 0;
-    bool reads_cleared = false;  ///< Shaders may read an attachment that it clears.
+    bool reads_cleared = false;  ///< An input attachment is one that it clears.
   };
 
   explicit RenderPass(const VkRenderPassCreateInfo2& info);

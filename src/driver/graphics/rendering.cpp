@@ -84,10 +84,8 @@ void api::cmd_begin_rendering(VkCommandBuffer commands, const VkRenderingInfo* i
   Rendering rendering(info->renderArea, info->layerCount, info->viewMask);
   const bool resumes = (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
   const bool suspends = (info->flags & VK_RENDERING_SUSPENDING_BIT) != 0;
-  bool feeds_back = false;
   const auto add = [&](unsigned plane, const VkRenderingAttachmentInfo* given) {
     if (given == nullptr) return;
-    feeds_back |= given->imageLayout == VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT;
     const bool resolves = !suspends && given->resolveMode != VK_RESOLVE_MODE_NONE;
     rendering.attach(plane, given->imageView, resolves ? given->resolveImageView : VK_NULL_HANDLE,
                      suspends || given->storeOp != VK_ATTACHMENT_STORE_OP_DONT_CARE);
@@ -100,7 +98,7 @@ void api::cmd_begin_rendering(VkCommandBuffer commands, const VkRenderingInfo* i
   }
   add(render::depth_plane, info->pDepthAttachment);
   add(render::stencil_plane, info->pStencilAttachment);
-  rendering.record(commands, feeds_back);
+  rendering.record(commands, false);
 }
 
 void api::cmd_end_rendering(VkCommandBuffer commands) {

@@ -132,14 +132,15 @@ TEST_F(Rendering, AShaderSamplesItsOwnAttachmentInAFeedbackLoop) {
   };
   run([&](VkCommandBuffer commands) {
     move(commands, general, looped);
-    // The second rendering only loads, and doubles the box once more.
+    begin_rendering(commands, into);
+    vkCmdEndRendering(commands);
+    into.load = VK_ATTACHMENT_LOAD_OP_LOAD;
     for (const VkRect2D& pixels : {everywhere, box}) {
+      barrier(commands);
       begin_rendering(commands, into);
       push(commands, texture_slot, into.colors[0].view, sampler({}), looped);
       draw(commands, {.fragment = "feedback"}, rectangle(pixels, {}), into);
       vkCmdEndRendering(commands);
-      barrier(commands);
-      into.load = VK_ATTACHMENT_LOAD_OP_LOAD;
     }
     move(commands, looped, general);
   });
