@@ -17,6 +17,7 @@ inline constexpr std::uint32_t most_push_bytes = 256;
 /// Shaders may rely on it for every buffer that is bound.
 inline constexpr std::uint32_t descriptor_alignment = 16;
 inline constexpr std::uint32_t most_descriptors_in_a_set = 1 << 20;
+inline constexpr std::uint32_t most_inline_bytes = 4096;
 
 using Names = std::set<std::string, std::less<>>;
 

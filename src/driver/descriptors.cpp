@@ -14,15 +14,23 @@ WK_HANDLE(VkDescriptorPool, Pool<VkDescriptorSet>);
 /// Up to here, a branch for each element costs less than reaching them by address.
 constexpr std::uint32_t longest_without_table = 8;
 
-SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
+namespace {
+
+VkDescriptorBindingFlags flags_of(const VkDescriptorSetLayoutCreateInfo& info,
+                                  std::uint32_t index) {
   const auto* flags = find_in<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
+  return flags != nullptr && index < flags->bindingCount ? flags->pBindingFlags[index] : 0;
+}
+
+}  // namespace
+
+SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
   for (std::uint32_t i = 0; i < info.bindingCount; ++i) {
     const VkDescriptorSetLayoutBinding& given = info.pBindings[i];
     if (given.descriptorCount == 0) continue;
     Binding& binding = bindings[given.binding] = {given.descriptorType, given.descriptorCount};
-    const VkDescriptorBindingFlags own =
-        flags != nullptr && i < flags->bindingCount ? flags->pBindingFlags[i] : 0;
+    const VkDescriptorBindingFlags own = flags_of(info, i);
     binding.has_variable_count = (own & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
     binding.changes_in_use = (own & VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT) != 0;
     binding.has_table = binding.count > longest_without_table && !binding.is_inline() &&
@@ -104,9 +112,15 @@ void api::get_descriptor_set_layout_support(VkDevice, const VkDescriptorSetLayou
           support->pNext,
           VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT)) {
     variable->maxVariableDescriptorCount = 0;
-    for (const auto& [number, binding] : layout.bindings) {
-      if (binding.has_variable_count && support->supported != VK_FALSE)
-        variable->maxVariableDescriptorCount = most_descriptors_in_a_set - binding.first;
+    // The layout has left out a binding of no descriptors, which is how the question is often put.
+    for (std::uint32_t i = 0; i < info->bindingCount && support->supported != VK_FALSE; ++i) {
+      if ((flags_of(*info, i) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) == 0) continue;
+      const VkDescriptorSetLayoutBinding& given = info->pBindings[i];
+      variable->maxVariableDescriptorCount =
+          given.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK
+              ? most_inline_bytes
+              : most_descriptors_in_a_set -
+                    static_cast<std::uint32_t>(layout.descriptors - given.descriptorCount);
     }
   }
 }

@@ -171,8 +171,8 @@ void add_descriptor_limits(Values& values) {
              VkDeviceSize{1});
   values.set({"filterMinmaxSingleComponentFormats", "filterMinmaxImageComponentMapping"}, VK_TRUE);
   values.set({"maxCustomBorderColorSamplers"}, limits().maxSamplerAllocationCount);
-  values.set({"maxInlineUniformBlockSize"}, 4096U);
-  values.set({"maxInlineUniformTotalSize"}, 16 * 4096U);
+  values.set({"maxInlineUniformBlockSize"}, most_inline_bytes);
+  values.set({"maxInlineUniformTotalSize"}, 16 * most_inline_bytes);
   values.set({"maxPerStageDescriptorInlineUniformBlocks", "maxDescriptorSetInlineUniformBlocks",
               "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks",
               "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"},

@@ -32,6 +32,32 @@ TEST_F(Capabilities, LimitsWithUpdatesAfterBindingAreNoLowerThanThoseWithout) {
   EXPECT_NO_LOWER(maxPerStage, Resources);
 }
 
+TEST_F(Capabilities, AVariableCountHasTheSameLimitWhateverCountIsAskedWith) {
+  const auto limit = [&](VkDescriptorType type, std::uint32_t count) {
+    const VkDescriptorSetLayoutBinding binding{0, type, count, VK_SHADER_STAGE_COMPUTE_BIT};
+    const VkDescriptorBindingFlags varies = VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+    const VkDescriptorSetLayoutBindingFlagsCreateInfo flags{
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, 1, &varies};
+    const VkDescriptorSetLayoutCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                               &flags, 0, 1, &binding};
+    VkDescriptorSetVariableDescriptorCountLayoutSupport variable{
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT};
+    VkDescriptorSetLayoutSupport support{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_SUPPORT,
+                                         &variable};
+    vkGetDescriptorSetLayoutSupport(device, &info, &support);
+    return variable.maxVariableDescriptorCount;
+  };
+  VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES,
+                                         &v11};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v13};
+  vkGetPhysicalDeviceProperties2(physical, &all);
+  for (const std::uint32_t count : {0, 8}) {
+    EXPECT_EQ(limit(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count), v11.maxPerSetDescriptors);
+    EXPECT_EQ(limit(VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, count), v13.maxInlineUniformBlockSize);
+  }
+}
+
 TEST_F(Capabilities, AStipplePatternMayBeSetWithoutItsFeatures) {
   const auto stipple = reinterpret_cast<PFN_vkCmdSetLineStipple>(
       vkGetDeviceProcAddr(device, "vkCmdSetLineStippleEXT"));

@@ -6,7 +6,7 @@ namespace wavekiln::driver {
 namespace {
 
 template <class Change>
-void record(VkCommandBuffer commands, Change change) {
+void record(VkCommandBuffer commands, const Change& change) {
   from(commands).record([change](Execution& run) { change(run.drawing().change_state()); });
 }
 
