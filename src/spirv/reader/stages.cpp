@@ -53,7 +53,7 @@ class PortList {
     if (notes.interpolation) port.interpolation = *notes.interpolation;
     if (notes.sampling) port.sampling = *notes.sampling;
     if (notes.second_source) port.name = Name::second_source;
-    if (notes.location) location_ = *notes.location;
+    if (notes.location) location_ = notes.location;
     if (notes.builtin) return add_builtin(type, *notes.builtin, port);
     add_parts(type, notes.component, port);
   }
