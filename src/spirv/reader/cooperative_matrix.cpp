@@ -55,6 +55,12 @@ Position position_of(Reader& reader, std::uint32_t component, std::uint32_t leng
   return {(lane >> std::countr_zero(length)) + first / length, lane & (length - 1)};
 }
 
+void wait_for_subgroup(ir::Builder& builder, ir::Space space) {
+  builder.emit_void(ir::Op::barrier, {},
+                    ir::immediates(ir::Scope::subgroup, ir::Scope::subgroup,
+                                   ir::Order::acquire_release, 1U << static_cast<unsigned>(space)));
+}
+
 /// The subgroup's own part of a shared array of f32, with room for two matrices of any type.
 class Scratch {
  public:
@@ -63,12 +69,12 @@ class Scratch {
 
   /// Replaces the contents by these components of every lane, in the order of dealing.
   void fill(const Terms& components) const {
-    wait();
+    wait_for_subgroup(builder_, ir::Space::shared);
     const Term lane = own_lane(reader_);
     for (std::uint32_t i = 0; i < components.size(); ++i) {
       builder_.store(at(lane, i * reader_.subgroup_size()), components[i].id());
     }
-    wait();
+    wait_for_subgroup(builder_, ir::Space::shared);
   }
 
   /// `count` neighbours.
@@ -101,13 +107,6 @@ class Scratch {
 
   [[nodiscard]] ir::ValueId at(Term index, std::uint32_t further) const {
     return builder_.element(own_, (index + further).id());
-  }
-
-  void wait() const {
-    builder_.emit_void(
-        ir::Op::barrier, {},
-        ir::immediates(ir::Scope::subgroup, ir::Scope::subgroup, ir::Order::acquire_release,
-                       1U << static_cast<unsigned>(ir::Space::shared)));
   }
 
   Reader& reader_;
@@ -178,6 +177,13 @@ class Stored {
     // A lane that has whole rows reads them as neighbours, which the vectoriser transposes.
     const bool own_rows =
         by_rows_ && matrix_.rows >= reader_.subgroup_size() && matrix_.columns >= 4;
+    // Other lanes store those elements, before or after.
+    const auto keep_order = [&] {
+      for (const ir::Space space : {ir::Space::shared, ir::Space::global}) {
+        if (own_rows) wait_for_subgroup(reader_.builder, space);
+      }
+    };
+    keep_order();
     const Terms parts = each(matrix_.count, [&](std::uint32_t i) {
       Position at = position_of(reader_, i, own_rows ? matrix_.rows : length());
       if (own_rows) std::swap(at.line, at.along);
@@ -190,6 +196,7 @@ class Stored {
           convert((at.along & (sharers() - 1)) * (8 * element_size()), bits.scalar());
       return bitcast(convert(bits >> shift, integer_of_size(element_size())), matrix_.scalar);
     });
+    keep_order();
     return by_rows_ && !own_rows ? transpose(reader_, parts, matrix_.rows, matrix_.columns) : parts;
   }
 
