@@ -8,8 +8,6 @@ namespace {
 
 using ir::Op;
 
-Term convert(Term x, DType to) { return x.with(x.builder().convert(x.id(), to)); }
-Term bitcast(Term x, DType to) { return x.with(x.builder().bitcast(x.id(), to)); }
 Term from_half(Term bits) {
   return convert(bitcast(convert(bits, DType::u16), DType::f16), DType::f32);
 }

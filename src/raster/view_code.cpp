@@ -18,10 +18,6 @@ unsigned access_width(const Format& format) {
   return std::has_single_bit(units_in(format)) ? units_in(format) : 1;
 }
 
-ir::TypeId buffer_of(ir::Types& types, DType scalar, std::uint32_t count = 0) {
-  return types.pointer(ir::Space::global, types.array(ir::scalar_type(scalar), count));
-}
-
 /// As an unsigned number, a negative one is too large.
 Term is_below(Term index, Term count) { return index.as_unsigned() < count.as_unsigned(); }
 

@@ -12,6 +12,11 @@ namespace wavekiln::raster {
 /// Gives the module's parameter for an argument, which it makes with `type` at the first call.
 using Parameters = std::function<ir::ValueId(Argument, ir::TypeId type)>;
 
+/// The type of a parameter that points to `count` of `scalar`, or with 0 to any number.
+inline ir::TypeId buffer_of(ir::Types& types, DType scalar, std::uint32_t count = 0) {
+  return types.pointer(ir::Space::global, types.array(ir::scalar_type(scalar), count));
+}
+
 /// What the shader takes an image for.
 struct ImageKind {
   unsigned axes = 2;  ///< Without the layers. A cube has 2, and a buffer 1.

@@ -1,4 +1,4 @@
-// Dynamic rendering, clears inside a rendering, and resolves outside one. A load operation's clear
+// Dynamic rendering, and clears inside a rendering. A load operation's clear
 // is a clear like any other: a tile that is wholly cleared is never loaded.
 #include "driver/graphics/rendering.h"
 

@@ -182,7 +182,7 @@ void AttachmentCode::write_color(unsigned index, const Sample& sample, const Ter
                                  const Terms& second) const {
   const ColorState& target = state_.colors[index];
   const auto typed = [&](Terms channels) {
-    for (Term& channel : channels) channel = bits_as(channel, target.format.scalar());
+    for (Term& channel : channels) channel = bitcast(channel, target.format.scalar());
     return channels;
   };
   const raster::ViewCode texels = plane(index, target.format);

@@ -121,7 +121,7 @@ class TileLoop {
   }
 
   void count(Counter which, Term condition) const {
-    const Term lanes = cast(ballot(condition).apply(ir::Op::bit_count), DType::u64);
+    const Term lanes = convert(ballot(condition).apply(ir::Op::bit_count), DType::u64);
     builder_.store(counters_[which], builder_.add(builder_.load(counters_[which]), lanes.id()));
   }
 
@@ -276,8 +276,8 @@ class TileLoop {
     }
     switch (port.name) {
       case Name::frag_coord: return frag_coord(block, port.index);
-      case Name::front_facing: return cast(negation(block.triangle.is_back()), DType::u32);
-      case Name::helper: return cast(negation(is_covered(block)), DType::u32);
+      case Name::front_facing: return convert(negation(block.triangle.is_back()), DType::u32);
+      case Name::helper: return convert(negation(is_covered(block)), DType::u32);
       case Name::layer: return call_.scalar(given.layer, DType::u32);
       case Name::view_index: return draw_.scalar(constants.view_index, DType::u32);
       case Name::sample_count: return lane_.like(state_.samples);
@@ -287,7 +287,7 @@ class TileLoop {
     }
     Term bits = lane_.like(0);
     for (std::size_t s = 0; port.name == Name::sample_mask && s < block.places.size(); ++s)
-      bits = bits | cast(block.in_primitive[s], DType::i32) << block.places[s].number;
+      bits = bits | convert(block.in_primitive[s], DType::i32) << block.places[s].number;
     return bits;
   }
 

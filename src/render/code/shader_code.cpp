@@ -23,10 +23,6 @@ bool writes_buffer(const ir::Module& module, const ir::Inst& inst) {
 
 }  // namespace
 
-ir::TypeId array_of(ir::Types& types, DType scalar) {
-  return types.pointer(ir::Space::global, types.array(ir::scalar_type(scalar), 0));
-}
-
 ShaderCode::ShaderCode(Shader shader)
     : module(std::move(shader.module)),
       builder(module, module.body),
@@ -113,7 +109,7 @@ Term ShaderCode::run(const std::function<Term(const Port&)>& input, Term is_real
     module.set_type(variable, module.types.pointer(ir::Space::thread, ir::u32_type));
     builder.append(std::move(inst));
     if (space == ir::Space::input) {
-      builder.store(variable, bits_as(input(ports_.inputs[port]), DType::u32).id());
+      builder.store(variable, bitcast(input(ports_.inputs[port]), DType::u32).id());
     } else {
       outputs.emplace_back(ports_.outputs[port], variable);
     }

@@ -5,21 +5,19 @@
 #include <map>
 
 #include "ir/rewrite.h"
-#include "raster/texel_code.h"
+#include "raster/view_code.h"
 #include "render/programs.h"
 
 namespace wavekiln::render {
 
+using raster::bitcast;
+using raster::convert;
 using raster::Port;
 using raster::Term;
 using raster::Terms;
 
-inline Term cast(Term x, DType to) { return x.with(x.builder().convert(x.id(), to)); }
-inline Term bits_as(Term x, DType to) { return x.with(x.builder().bitcast(x.id(), to)); }
 inline Term negation(Term x) { return x.apply(ir::Op::bit_not); }
 
-/// A parameter that points to any number of `scalar`.
-ir::TypeId array_of(ir::Types& types, DType scalar);
 inline Term load_at(ir::ValueId array, Term index) {
   return index.with(index.builder().load(index.builder().element(array, index.id())));
 }
@@ -47,7 +45,7 @@ class Parameters {
     return {builder_, typed(field, ir::scalar_type(type))};
   }
   [[nodiscard]] ir::ValueId array(const Word& field, DType type) const {
-    return typed(field, array_of(builder_.types(), type));
+    return typed(field, raster::buffer_of(builder_.types(), type));
   }
 
  private:

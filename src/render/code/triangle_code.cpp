@@ -20,7 +20,7 @@ Terms entry_at(ir::ValueId triangles, Term index) {
   return entry;
 }
 
-Term wide(Term x) { return cast(x, DType::i64); }
+Term wide(Term x) { return convert(x, DType::i64); }
 
 }  // namespace
 
@@ -44,11 +44,11 @@ TriangleCode::TriangleCode(ir::ValueId triangles, Term index, ir::ValueId record
     steps_.push_back({from[1] - to[1], to[0] - from[0]});
     at_corner_.push_back(wide(from[0]) * wide(to[1]) - wide(from[1]) * wide(to[0]));
   }
-  const Term per_area = 1 / cast(at_corner_[0] + at_corner_[1] + at_corner_[2], DType::f32);
+  const Term per_area = 1 / convert(at_corner_[0] + at_corner_[1] + at_corner_[2], DType::f32);
   const Term per_pixel = per_area * (1 << subpixel_bits);
   for (unsigned i = 1; i < 3; ++i) {
     planes_.push_back({steps_[i][0].to_float() * per_pixel, steps_[i][1].to_float() * per_pixel,
-                       cast(at_corner_[i], DType::f32) * per_area});
+                       convert(at_corner_[i], DType::f32) * per_area});
   }
 }
 
@@ -67,7 +67,7 @@ Terms TriangleCode::edges_at(const Point& offset) const {
         at_corner_[i] + along_x * wide(offset[0]) + along_y * wide(offset[1]) + yields;
     // A pixel's step is a multiple of what the shift drops, so no sign changes.
     edges.push_back(
-        cast(min(max(exact >> subpixel_bits, -far_from_edge), far_from_edge), DType::i32));
+        convert(min(max(exact >> subpixel_bits, -far_from_edge), far_from_edge), DType::i32));
   }
   return edges;
 }
