@@ -39,9 +39,9 @@ constexpr std::array<Target, 10> targets{{
     {"cuda", Form::source},
     {"hip"},
     {"msl"},
-    {"wgsl"},
-    {"glsl"},
-    {"essl"},
+    {"wgsl", Form::source},
+    {"glsl", Form::source},
+    {"essl", Form::source},
     {"stablehlo"},
     {"verilog"},
 }};

@@ -90,7 +90,8 @@ void add_compile_command(CLI::App& app, CompileOptions& options) {
   add_operation(command, options.operation, options.arguments,
                 "One of the operations below, or a SHADER.spv");
   add_shader_choices(command, options.entry_point, options.constants);
-  add_text(command, "--target", options.target, "TARGET", "ir, spirv or cuda")->required();
+  add_text(command, "--target", options.target, "TARGET", "ir, spirv, cuda, wgsl, glsl or essl")
+      ->required();
   add_text(command, "--dtype", options.type, "TYPE", "The inputs' element type (default: f32)");
   add_repeated(command, "--shape", options.shapes, "SHAPE",
                "The next input's shape, such as 64x32 (default: shapes that fit)");

@@ -1,6 +1,6 @@
 # Turns WAVEKILN_BACKENDS into the list of back ends to try, WAVEKILN_WANTED_BACKENDS.
 
-set(known cuda vulkan cpu)
+set(known cuda vulkan webgpu cpu opengl opengles webgl2)
 if(WAVEKILN_BACKENDS STREQUAL "auto")
   set(WAVEKILN_WANTED_BACKENDS ${known})
 else()

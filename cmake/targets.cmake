@@ -42,9 +42,13 @@ target_link_libraries(wavekiln_insides INTERFACE
 #
 # Makes the object library wavekiln_<folder> of that folder's sources. The build fails if they
 # include a header of any other folder than those in USES. APART keeps it out of libwavekiln.
+# Several back ends may ask for the same folder.
 function(wavekiln_add_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "USES")
   string(REPLACE "/" "_" target "wavekiln_${folder}")
+  if(TARGET ${target})
+    return()
+  endif()
   set(path "${PROJECT_SOURCE_DIR}/src/${folder}")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS "${path}/*.cpp" "${path}/*.h")
   string(JOIN "," allowed ${folder} ${layer_USES})

@@ -35,6 +35,18 @@ struct DeviceFeatures {
   bool operator==(const DeviceFeatures&) const = default;
 };
 
+/// What a kernel may do on a device. One that does more is refused as `unsupported`, with the
+/// reason and its line. The built-in operations keep within these by themselves.
+struct Capabilities {
+  bool barriers = true;  ///< And shared memory.
+  bool atomics = true;
+  bool scattered_writes = true;  ///< Without them, each thread writes only elements of its own.
+  bool reports = true;           ///< `print`, assertions and bounds checks.
+  std::uint32_t max_buffers = UINT32_MAX;  ///< How many one kernel may use.
+
+  bool operator==(const Capabilities&) const = default;
+};
+
 struct DeviceInfo {
   std::string id;            ///< What `open_device` takes: "cuda:0".
   std::string backend;       ///< "cuda"
@@ -50,7 +62,10 @@ struct DeviceInfo {
   /// Threads in a subgroup, which are neighbours by `local_index`. 0 if the device cannot
   /// promise that, and then it refuses subgroup operations.
   std::uint32_t subgroup_size = 0;
+  /// Subgroup operations go through shared memory, so they are no faster than that.
+  bool emulates_subgroups = false;
   std::vector<DType> types;  ///< The element types that kernels may use.
+  Capabilities capabilities;
   /// The range that the hardware has; 0 if the driver does not say.
   std::uint32_t min_subgroup_size = 0;
   std::uint32_t max_subgroup_size = 0;

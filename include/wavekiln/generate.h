@@ -11,7 +11,7 @@ struct GeneratedCode {
 };
 
 /// Calls `work` with a device that runs nothing and holds no data, and gives the code of each
-/// distinct kernel launched on it, in order. `target` is "ir", "spirv" or "cuda".
+/// distinct kernel launched on it, in order. `target` is one that `wavekiln compile` takes.
 WK_API std::vector<GeneratedCode> generate_code(std::string_view target,
                                                 const std::function<void(const Device&)>& work);
 

@@ -7,7 +7,11 @@ namespace wavekiln::backends {
 
 hal::Backend& cuda();
 hal::Backend& vulkan();
+hal::Backend& webgpu();
 hal::Backend& cpu();
+hal::Backend& opengl();
+hal::Backend& opengles();
+hal::Backend& webgl2();
 hal::Backend& simulated();
 
 /// A program for one `cuda` device, which takes a `Gemm` (support/gemm.h). It loads cuBLAS, and

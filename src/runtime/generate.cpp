@@ -72,10 +72,16 @@ Device generating_device(const DeviceInfo& info,
 }
 
 std::string_view backend_for(std::string_view target) {
-  if (target == "ir") return "simulated";
-  if (target == "cuda") return "cuda";
-  fail(ErrorCode::invalid_argument, "\"{}\" is no target; the targets are ir, spirv and cuda",
-       target);
+  static constexpr std::pair<std::string_view, std::string_view> backends[]{
+      {"ir", "simulated"}, {"spirv", "vulkan"}, {"cuda", "cuda"},
+      {"wgsl", "webgpu"},  {"glsl", "opengl"},  {"essl", "opengles"}};
+  std::vector<std::string_view> targets;
+  for (const auto& [name, backend] : backends) {
+    if (name == target) return backend;
+    targets.push_back(name);
+  }
+  fail(ErrorCode::invalid_argument, "\"{}\" is no target; the targets are {}", target,
+       join(targets, ", "));
 }
 
 /// `places` has the argument that each of the module's scalars takes.

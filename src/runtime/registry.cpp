@@ -24,16 +24,32 @@ constexpr auto entries = std::to_array<BackendEntry>({
 #else
     {"vulkan", true},
 #endif
-    {"webgpu"},
+#ifdef WAVEKILN_WITH_WEBGPU
+    {"webgpu", true, backends::webgpu},
+#else
+    {"webgpu", true},
+#endif
     {"tpu"},
 #ifdef WAVEKILN_WITH_CPU
     {"cpu", true, backends::cpu},
 #else
     {"cpu", true},
 #endif
-    {"opengl"},
-    {"opengles"},
-    {"webgl2"},
+#ifdef WAVEKILN_WITH_OPENGL
+    {"opengl", true, backends::opengl},
+#else
+    {"opengl", true},
+#endif
+#ifdef WAVEKILN_WITH_OPENGLES
+    {"opengles", true, backends::opengles},
+#else
+    {"opengles", true},
+#endif
+#ifdef WAVEKILN_WITH_WEBGL2
+    {"webgl2", true, backends::webgl2},
+#else
+    {"webgl2", true},
+#endif
     {"fpga"},
     {"simulated", true, backends::simulated},
 });

@@ -28,6 +28,10 @@ inline bool is_slow_device() { return device().info().kind >= wk::DeviceKind::so
 #define REQUIRE_SUBGROUPS() \
   if (device().info().subgroup_size == 0) GTEST_SKIP() << "the device has no fixed subgroup size"
 
+/// Takes a member of `wk::Capabilities`.
+#define REQUIRE(capability) \
+  if (!device().info().capabilities.capability) GTEST_SKIP() << "the device has no " #capability
+
 /// 0, 1, 2, ...
 template <class T>
 std::vector<T> counting(std::size_t size) {
