@@ -24,6 +24,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/backends.cmake)
 include(cmake/khronos.cmake)
+include(cmake/gl.cmake)
 
 add_subdirectory(src)
 if(WAVEKILN_BUILD_COMMAND)
