@@ -1,9 +1,6 @@
-// The refusals, the list of passes, and the rewrites that only SPIR-V needs.
+// The refusals and the list of passes.
 #include "spirv/writer/legalize.h"
 
-#include <cmath>
-
-#include "ir/rewrite.h"
 #include "ir/verify.h"
 #include "passes/expand_math.h"
 #include "passes/fuse_multiply_add.h"
@@ -14,11 +11,11 @@
 #include "passes/lower_float_atomics.h"
 #include "passes/lower_half.h"
 #include "passes/lower_switches.h"
-#include "passes/math/term.h"
 #include "passes/promote_variables.h"
 #include "passes/remove_dead_code.h"
 #include "passes/share_select_sides.h"
 #include "passes/simplify.h"
+#include "passes/tighten_arithmetic.h"
 #include "spirv/writer/messages.h"
 #include "support/error.h"
 
@@ -95,59 +92,6 @@ void settle_subgroups(Module& module, const Target& target) {
   if (used) passes::flatten_group(module);
 }
 
-/// The minimum or maximum of nothing but NaNs is undefined in SPIR-V.
-ValueId guard_subgroup_extreme(Builder& builder, const Inst& inst) {
-  const ValueId x = inst.operands[0];
-  const TypeId type = builder.type_id(x);
-  const ValueId is_number = builder.equal(x, x);
-  const ValueId identity = builder.identity(inst.immediate<Combine>(0), type);
-  const ValueId extreme =
-      builder.emit(inst.op, type, {builder.select(is_number, x, identity)}, inst.immediates);
-  Immediates either = inst.immediates;
-  either[0] = static_cast<std::uint64_t>(Combine::bit_or);
-  const auto any = [&](ValueId flag) { return builder.emit(inst.op, bool_type, {flag}, either); };
-  ValueId defined = any(is_number);
-  if (inst.op == Op::subgroup_scan && inst.immediates[1] != 0) {
-    // The first lane combines nothing, and gets the identity.
-    defined = builder.bit_or(defined, builder.op(Op::bit_not, {any(builder.boolean(true))}));
-  }
-  return builder.select(defined, extreme, builder.real(type, std::nan("")));
-}
-
-/// Of an f64, lavapipe's RoundEven takes 1.5 to 1, and its Trunc leaves numbers beyond 2^24 alone.
-passes::math::Term round_f64(Op op, passes::math::Term x) {
-  const passes::math::Term size = abs(x);
-  if (op == Op::trunc) return flip_sign(size.apply(Op::floor), sign_bit(x));
-  // Adding 2^52 leaves no room for a fraction.
-  return select(size < 0x1p52, flip_sign((size + 0x1p52) - 0x1p52, sign_bit(x)), x);
-}
-
-/// Rewrites what has a SPIR-V instruction of the same name but a weaker promise.
-Replacement tighten(Builder& builder, const Inst& inst) {
-  if (inst.operands.empty()) return std::nullopt;
-  const ValueId x = inst.operands[0];
-  const DType type = builder.type(x).scalar;
-  if (inst.op == Op::remainder && is_signed_integer(type)) {
-    // In Vulkan, OpSRem is undefined for negative operands.
-    const ValueId quotient = builder.op(Op::divide, inst.operands);
-    return Values{builder.subtract(x, builder.multiply(quotient, inst.operands[1]))};
-  }
-  if (inst.op == Op::rsqrt && type == DType::f64) {
-    const ValueId one = builder.real(builder.type_id(x), 1);
-    return Values{builder.op(Op::divide, {one, builder.op(Op::sqrt, {x})})};
-  }
-  if ((inst.op == Op::rint || inst.op == Op::trunc) && type == DType::f64) {
-    return Values{round_f64(inst.op, {builder, x}).id()};
-  }
-  if ((inst.op == Op::subgroup_reduce || inst.op == Op::subgroup_scan) && is_float(type)) {
-    const auto combine = inst.immediate<Combine>(0);
-    if (combine == Combine::min || combine == Combine::max) {
-      return Values{guard_subgroup_extreme(builder, inst)};
-    }
-  }
-  return std::nullopt;
-}
-
 bool converts_f16_exactly(const Target& target) {
   return target.rounds_to_even.contains(DType::f16) &&
          target.preserves_denormals.contains(DType::f16) &&
@@ -178,7 +122,7 @@ std::set<ValueId> legalize(Module& module, const Target& target) {
   // GLSL.std.450 has none of these for f64. For f32 it bounds sin and cos only within a turn, log
   // only absolutely near 1, and leaves pow of a negative base and tanh of a large number undefined.
   passes::expand_math(module, [](Op, DType) { return true; });
-  replace_instructions(module, tighten);
+  passes::tighten_arithmetic(module);
   passes::lower_float_atomics(module, [&](Space space, DType type) {
     return target.atomic_float_add.contains({space, type});
   });
