@@ -53,7 +53,9 @@ void compile(DeviceState& state, std::unique_lock<std::mutex>& lock, const Kerne
   const dsl::Specialisation variant = state.variant;
   const DebugOptions of_device = state.options;
   DebugOptions options = of_device;
-  options.check_bounds |= checked;
+  // A dispatcher's checks are a precaution, which must not cost it a device that cannot report.
+  const Capabilities& has = state.info.capabilities;
+  options.check_bounds |= checked && has.reports && state.touches.size() < has.max_buffers;
   lock.unlock();
   ir::Module module = build(*kernel, state.info, variant, options);
   runtime::settle_images(module, *kernel, variant);

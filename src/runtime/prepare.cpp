@@ -64,6 +64,7 @@ std::shared_ptr<const ReportSites> lower_reports(Module& module, const DeviceInf
   }
   auto sites = std::make_shared<const ReportSites>(
       ReportSites{module.name, module.group_size, passes::lower_reports(module)});
+  check_buffer_count(module, device);  // Reports take one more.
   clean_up(module);
   return sites;
 }

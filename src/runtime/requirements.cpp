@@ -1,4 +1,4 @@
-// Element types, workgroup sizes and shared memory.
+// Element types, workgroup sizes, shared memory and capabilities.
 #include "runtime/requirements.h"
 
 #include <algorithm>
@@ -34,6 +34,23 @@ std::string lack_message(DType type, const DeviceInfo& device) {
               other->id, other->name);
 }
 
+/// What `inst` needs and the device lacks; empty if nothing.
+std::string_view missing_capability(const Module& module, const Inst& inst,
+                                    const Capabilities& has) {
+  switch (inst.op) {
+    case Op::barrier:
+      return has.barriers || inst.immediate<Scope>(0) == Scope::subgroup ? "" : "barriers";
+    case Op::variable:
+      return has.barriers || module.type(inst.result()).space != Space::shared ? ""
+                                                                               : "shared memory";
+    case Op::atomic:
+    case Op::compare_exchange: return has.atomics ? "" : "atomics";
+    case Op::print: return has.reports ? "" : "way to print";
+    case Op::fail: return has.reports ? "" : "way to report a failed assertion or bounds check";
+    default: return "";
+  }
+}
+
 }  // namespace
 
 Size3 checked_group_size(std::string_view kernel, const Extent& size, const DeviceInfo& device) {
@@ -54,7 +71,25 @@ Size3 checked_group_size(std::string_view kernel, const Extent& size, const Devi
           static_cast<std::uint32_t>(size.z)};
 }
 
+void check_buffer_count(const Module& module, const DeviceInfo& device) {
+  const std::uint32_t most = device.capabilities.max_buffers;
+  Values buffers;
+  for (const Param& param : module.params) {
+    if (module.type(param.value).kind == TypeKind::pointer) buffers.push_back(param.value);
+  }
+  if (buffers.size() <= most) return;
+  Inst first_use;
+  for_each_inst(module.body, [&](const Inst& inst) {
+    if (first_use.line == no_line && std::ranges::count(inst.operands, buffers[most]) != 0)
+      first_use.line = inst.line;
+  });
+  fail_at(module, first_use, ErrorCode::limit_exceeded,
+          text("the kernel takes {} buffers, and {} ({}) allows {}", buffers.size(), device.id,
+               device.name, most));
+}
+
 void check_requirements(const Module& module, const DeviceInfo& device) {
+  check_buffer_count(module, device);
   const auto require_type = [&](ValueId value, const Inst& inst) {
     if (const auto missing = missing_type(module.types, module.type_id(value), device)) {
       fail_at(module, inst, ErrorCode::unsupported, lack_message(*missing, device));
@@ -64,6 +99,11 @@ void check_requirements(const Module& module, const DeviceInfo& device) {
   std::uint64_t shared_bytes = 0;
   for_each_inst(module.body, [&](const Inst& inst) {
     if (inst.op == Op::constant) return;  // Its user has a line.
+    if (const auto missing = missing_capability(module, inst, device.capabilities);
+        !missing.empty()) {
+      fail_at(module, inst, ErrorCode::unsupported,
+              text("{} ({}) has no {}", device.id, device.name, missing));
+    }
     for (const ValueId operand : inst.operands) require_type(operand, inst);
     for (const ValueId result : inst.results) require_type(result, inst);
     if (inst.op != Op::variable || module.type(inst.result()).space != Space::shared) return;

@@ -68,7 +68,7 @@ Values ThreadLowering::fold_across_threads(const Inst& inst, Values values, cons
                                            const Axis& other) {
   Builder& b = builder_;
   const Op op = op_for(inst.immediate<Combine>(0));
-  const std::uint32_t subgroup = device_.subgroup_size;
+  const std::uint32_t subgroup = device_.emulates_subgroups ? 0 : device_.subgroup_size;
   std::uint32_t folded = 1;
   for (; folded < along.threads / along.far_threads && folded * along.thread_stride < subgroup;
        folded *= 2) {

@@ -8,6 +8,7 @@
 #include "passes/simplify.h"
 #include "passes/widen_factors.h"
 #include "support/math.h"
+#include "tile/element/lower.h"
 #include "tile/generic/prefetch.h"
 #include "tile/generic/thread_lowering.h"
 
@@ -35,8 +36,12 @@ std::uint32_t threads_for(const ir::Module& module, const DeviceInfo& device) {
 
 void lower_generic(ir::Module& module, const DeviceInfo& device, bool group_per_trip) {
   passes::widen_float8_factors(module, DType::f32);
-  prefetch_loads(module);
-  ThreadLowering(module, device, threads_for(module, device)).run(group_per_trip);
+  if (device.capabilities.barriers) {
+    prefetch_loads(module);
+    ThreadLowering(module, device, threads_for(module, device)).run(group_per_trip);
+  } else {
+    lower_to_elements(module, device, most_threads(device), group_per_trip);
+  }
   ir::verify(module);
   passes::simplify(module);
 }

@@ -1,4 +1,5 @@
-// The tile lowering for any device with workgroups: threads, registers and shared memory.
+// The tile lowering for any device: threads, registers and shared memory, or where there are no
+// barriers a thread for each element.
 #pragma once
 
 #include <wavekiln/device_info.h>

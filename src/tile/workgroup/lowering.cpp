@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tile/generic/place.h"
 #include "tile/subgroup/sums.h"
 #include "tile/subgroup/trips.h"
 
@@ -20,14 +21,6 @@ class Lowering final : public ThreadLowering {
   }
 
  private:
-  /// Where a tile lies in its matrix.
-  struct Place {
-    MatrixParam matrix;
-    ValueId meets;  ///< Whether any of it does. The rest assumes so.
-    ValueId start;  ///< The index of its batch.
-    ValueId top;
-    ValueId left;
-  };
   using ElementFunction = std::function<ValueId(ValueId row, ValueId col, ValueId element)>;
 
   [[nodiscard]] TypeId matrix_type(ValueId tile, Role role) const {
@@ -53,35 +46,6 @@ class Lowering final : public ThreadLowering {
     if (plan_.held.get(inst.result())) {
       unflatten(inst.results, {builder_.constant_bits(matrix_type(inst.result(), Role::sum), 0)});
     }
-  }
-
-  Place place_of(const Inst& transfer, const Type& tile) {
-    Builder& b = builder_;
-    const MatrixParam matrix = module_.matrix(transfer.operands[0]);
-    const Values at =
-        scalars_(Values(transfer.operands.begin() + 1, transfer.operands.begin() + 4));
-    const ValueId meets =
-        b.bit_and(b.less(at[0], matrix.batches),
-                  b.bit_and(b.less(at[1], tiles_along(b, matrix.rows, tile.rows)),
-                            b.less(at[2], tiles_along(b, matrix.cols, tile.cols))));
-    return {matrix, meets, b.multiply(at[0], matrix.batch_stride),
-            b.with_constant(Op::multiply, at[1], tile.rows),
-            b.with_constant(Op::multiply, at[2], tile.cols)};
-  }
-
-  static ValueId tiles_along(Builder& b, ValueId length, std::uint32_t side) {
-    return b.with_constant(Op::divide, b.with_constant(Op::add, length, side - 1), side);
-  }
-
-  /// Whether an element of the tile is in the matrix, and a pointer to it if so.
-  std::pair<ValueId, ValueId> locate(const Place& place, ValueId row, ValueId col) {
-    Builder& b = builder_;
-    row = b.add(place.top, row);
-    col = b.add(place.left, col);
-    const ValueId index = b.add(b.add(place.start, col), b.multiply(row, place.matrix.row_stride));
-    return {b.bit_and(place.meets,
-                      b.bit_and(b.less(row, place.matrix.rows), b.less(col, place.matrix.cols))),
-            b.element(place.matrix.data, index)};
   }
 
   /// The operands that place a cooperative load or store. The driver takes wide accesses only if
@@ -125,10 +89,8 @@ class Lowering final : public ThreadLowering {
       return element = follow(recipe.operands[0], /*row=*/col, /*col=*/row, of_sum, known);
     }
     if (recipe.op == Op::tile_load) {
-      const auto at = locate(place_of(recipe, type), row, col);
-      return element = b.if_else(
-                 at.first, [&] { return Values{b.load(at.second)}; },
-                 [&] { return Values{scalars_(recipe.operands[4])}; })[0];
+      return element =
+                 Place(b, scalars_, recipe, type).load(b, row, col, scalars_(recipe.operands[4]));
     }
     Values arguments;
     for (const ValueId operand : recipe.operands) {
@@ -151,7 +113,7 @@ class Lowering final : public ThreadLowering {
     }
     const TypeId type = matrix_type(factor, role);
     const Type& tile = module_.type(load->result());
-    Place place = place_of(*load, tile);
+    Place place(b, scalars_, *load, tile);
     const bool inside = inside_.get(load->result());
     if (!inside) {
       // A wild index could wrap into the matrix, so such a tile is put just above it.
@@ -186,14 +148,14 @@ class Lowering final : public ThreadLowering {
     const ValueId tile = inst.operands[4];
     const ValueId sum = plan_.sum_in.get(tile);
     const DType held = module_.type(sum).scalar;
-    const Place place = place_of(inst, module_.type(tile));
+    const Place place(b, scalars_, inst, module_.type(tile));
     const bool rounds =
         held == DType::f32 && place.matrix.element == DType::f16 && plan_.has_f16_sums;
     ValueId matrix = fragments_[sum].elements[0];
     b.if_then(place.meets, [&] {
       if (!place.matrix.aligned || (place.matrix.element != held && !rounds)) {
         map_elements(matrix, [&](ValueId row, ValueId col, ValueId element) {
-          const auto at = locate(place, row, col);
+          const auto at = place.locate(b, row, col);
           b.if_then(at.first, [&] { b.store(at.second, element_of(tile, row, col, element)); });
           return element;
         });
