@@ -46,6 +46,8 @@ class Dialect {
   virtual std::string subgroup(const ir::Inst& inst, const std::string& lanes) = 0;
   virtual void barrier(const ir::Inst& inst, const std::string& lanes) = 0;
 
+  /// The lines that open and close a block which runs once, and which `break` leaves.
+  virtual std::array<std::string_view, 2> breakable_block() { return {"do {", "} while (false);"}; }
   /// Prints whatever should stand just before a loop.
   virtual void annotate_loop(const ir::Inst& loop) = 0;
   /// Prints an opcode that is this target's own and names its results. False if it is none.

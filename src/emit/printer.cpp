@@ -240,9 +240,9 @@ class Printer {
     } else {
       declare(inst.results);
       const Expressions lanes = lanes_of_branches(inst, lanes_part && facts.uses_subgroup);
-      if (frame.stops && !breakable) code_.line("do {{");
+      if (frame.stops && !breakable) code_.line("{}", dialect_.breakable_block()[0]);
       branches(inst, lanes);
-      if (frame.stops && !breakable) code_.line("}} while (false);");
+      if (frame.stops && !breakable) code_.line("{}", dialect_.breakable_block()[1]);
     }
     frame = std::move(frames_.back());
     frames_.pop_back();

@@ -6,6 +6,7 @@
 
 #include "backends/vulkan/hardware.h"
 #include "hal/uuid.h"
+#include "hal/vendor.h"
 #include "support/error.h"
 #include "support/log.h"
 
@@ -233,7 +234,7 @@ DeviceInfo describe(const Adapter& adapter, const Properties& properties) {
       ranged ? properties.size_control.minSubgroupSize : properties.v11.subgroupSize;
   info.max_subgroup_size =
       ranged ? properties.size_control.maxSubgroupSize : properties.v11.subgroupSize;
-  info.vendor = vendor_name(adapter.properties.vendorID);
+  info.vendor = hal::vendor_name(adapter.properties.vendorID);
   info.driver = text("{} {}", &properties.v12.driverName[0], &properties.v12.driverInfo[0]);
   if (info.is_gpu()) info.uuid = hal::uuid_text(properties.v11.deviceUUID);
   // A kernel with subgroup operations has all its threads along x.

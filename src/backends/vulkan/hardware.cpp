@@ -1,8 +1,6 @@
 // An extension may be offered with its feature off, so each feature is asked for.
 #include "backends/vulkan/hardware.h"
 
-#include "support/format.h"
-
 namespace wavekiln::vulkan {
 namespace {
 
@@ -19,24 +17,6 @@ bool has_int8_dot_products(const Instance& instance, const Adapter& adapter,
 }
 
 }  // namespace
-
-std::string vendor_name(std::uint32_t id) {
-  switch (id) {
-    case 0x1002: return "AMD";
-    case 0x1010: return "Imagination";
-    case 0x106B: return "Apple";
-    case 0x10DE: return "NVIDIA";
-    case 0x13B5: return "Arm";
-    case 0x1414: return "Microsoft";
-    case 0x144D: return "Samsung";
-    case 0x14E4: return "Broadcom";
-    case 0x1AE0: return "Google";
-    case 0x5143: return "Qualcomm";
-    case 0x8086: return "Intel";
-    case VK_VENDOR_ID_MESA: return "Mesa";
-    default: return text("{:#06x}", id);
-  }
-}
 
 DeviceFeatures hardware_features(const Instance& instance, const Adapter& adapter,
                                  const std::vector<VkExtensionProperties>& offered) {
