@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "hal/aliasing.h"
+#include "hal/split_grid.h"
 #include "passes/lower_builtins.h"
 #include "passes/offset_buffers.h"
 #include "passes/trip_slice.h"
@@ -81,7 +82,7 @@ void Program::launch(const ir::Size3& groups, std::span<const hal::Argument> arg
       .skips = std::ranges::any_of(
           arguments,
           [&](const hal::Argument& argument) { return argument.offset % alignment_ != 0; }),
-      .in_parts = !std::ranges::equal(groups, max_groups_, std::less_equal{}),
+      .in_parts = hal::needs_split(groups, max_groups_),
       .irregular = has_irregular_matrix(arguments)};
   const std::shared_ptr<const Pipeline>& chosen = pipeline(variant);
   if (!variant.skips && !variant.in_parts) return dispatch(chosen, groups, arguments);
@@ -89,24 +90,8 @@ void Program::launch(const ir::Size3& groups, std::span<const hal::Argument> arg
   std::vector<hal::Argument> extended(arguments.begin(), arguments.end());
   if (variant.skips) skip_to_views(extended);
   if (!variant.in_parts) return dispatch(chosen, groups, extended);
-
-  extended.resize(extended.size() + 6);
-  const std::span added = std::span(extended).last(6);
-  ir::Size3 first{};
-  for (std::size_t carry = 0; carry < 3;) {
-    ir::Size3 part{};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      part[axis] = std::min(groups[axis] - first[axis], max_groups_[axis]);
-      added[axis].bits = first[axis];
-      added[3 + axis].bits = groups[axis];
-    }
-    dispatch(chosen, part, extended);
-    // On to the next part, as an odometer turns.
-    for (carry = 0; carry < 3; first[carry++] = 0) {
-      first[carry] += part[carry];
-      if (first[carry] < groups[carry]) break;
-    }
-  }
+  hal::split_grid(groups, max_groups_, extended,
+                  [&](const auto&... part) { dispatch(chosen, part...); });
 }
 
 }  // namespace wavekiln::vulkan
