@@ -4,15 +4,13 @@
 
 #include <map>
 
-#include "ir/module.h"
+#include "passes/divergence.h"
 
 namespace wavekiln::emit {
 
-struct ConstructFacts {
-  bool passed = false;         ///< A jump from inside goes to an outer construct, or returns.
-  bool left_early = false;     ///< An exit that names it stands in a nested construct.
+/// The threads in question are the lanes of a subgroup.
+struct ConstructFacts : passes::ConstructFlow {
   bool uses_subgroup = false;  ///< Something inside needs to know the active lanes.
-  bool divergent = false;      ///< Lanes that enter together may take different paths through it.
 };
 
 /// The facts of each construct by its label, and of the kernel as a whole under `no_label`.

@@ -110,11 +110,6 @@ std::string integer_arithmetic(Op op, DType type, const Expressions& operands) {
 
 }  // namespace
 
-DType unsigned_of_size(std::size_t bytes) {
-  if (bytes <= 2) return bytes == 1 ? DType::u8 : DType::u16;
-  return bytes == 4 ? DType::u32 : DType::u64;
-}
-
 std::string CudaDialect::literal(DType type, Bits bits) {
   const double real = to_double(type, bits);
   switch (type) {

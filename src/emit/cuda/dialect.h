@@ -3,6 +3,7 @@
 
 #include "emit/cuda/source.h"
 #include "emit/dialect.h"
+#include "ir/bit_types.h"
 
 namespace wavekiln::emit {
 
@@ -69,8 +70,6 @@ class CudaDialect final : public Dialect {
   bool sets_registers_ = false;
 };
 
-/// The unsigned integer type of that many bytes.
-DType unsigned_of_size(std::size_t bytes);
 /// `value`, which needs no brackets, with its bits read as another type of the same size.
 std::string bitcast(DType from, DType to, const std::string& value);
 
