@@ -16,6 +16,7 @@ class Group:
     bar: float | None  # The least speed of each case, as a multiple of the peer's.
     mean_bar: float | None = None  # The same for their geometric mean.
     pytorch: bool = False  # The peer is in torch_peers.py, not in `wavekiln bench`.
+    peer_backend: str = ""  # The peer is Wavekiln on the same card, through this back end.
 
 
 def products(kind: str, sizes: str, options: str = "", label: str = "") -> dict[str, str]:
@@ -57,6 +58,18 @@ STREAMS = vectors("copy add saxpy gelu sum dot")
 PACKED = {"quantized_matmul:bf16:1x14336x4096:format=q4_0": "1x14336x4096"}
 CPU = products("f32", "512 1024 2048 513x767x641 1023x1025x1021 2047x1537x1283")
 
+
+def against_vulkan(backend: str, title: str) -> list[Group]:
+    kinds = [
+        ("streams", "add and sum", vectors("add sum"), 0.8),
+        ("matmul", "matmul", products("f32", "4096"), 0.6),
+    ]
+    return [
+        Group(f"{backend}-{name}", f"{title} {what} against our Vulkan", backend, cases, bar, peer_backend="vulkan")
+        for name, what, cases, bar in kinds
+    ]
+
+
 GROUPS = [
     Group("large", "Large matmul against cuBLAS", "cuda", LARGE, 0.95, 1.0),
     Group("small", "Small and thin matmul against cuBLAS", "cuda", SMALL, 0.9),
@@ -70,6 +83,8 @@ GROUPS = [
     Group("rms_norm", "RMS norm against torch.compile", "cuda", rows("rms_norm"), 1.0, None, True),
     Group("streams", "Element-wise and sums against PyTorch", "cuda", STREAMS, 0.97, pytorch=True),
     Group("cumsum", "Prefix sum against PyTorch", "cuda", vectors("cumsum"), 1.3, pytorch=True),
+    *against_vulkan("opengl", "OpenGL"),
+    *against_vulkan("webgpu", "WebGPU"),
     Group("openblas", "CPU matmul against OpenBLAS", "cpu", CPU, None, 1.0),
     Group("avx512", "CPU matmul against PyTorch", "cpu", CPU, 0.9, pytorch=True),
 ]

@@ -48,6 +48,24 @@ def choose_device(group: Group, platform: Json) -> Json:
     return device
 
 
+def is_same_card(one: Json, other: Json) -> bool:
+    """WebGPU tells no UUID, and OpenGL may add the bus to the name."""
+    if one["uuid"] and other["uuid"]:
+        return bool(one["uuid"] == other["uuid"])
+    return bool(one["name"].split("/")[0] == other["name"].split("/")[0])
+
+
+def peer_options(group: Group, device: Json, platform: Json) -> list[str]:
+    if not group.peer_backend:
+        return ["--ask-peer"] * group.pytorch
+    if not device["kind"].endswith("GPU"):
+        raise UnavailableError(f"the bar is for a GPU, and {device['name']} is none")
+    for other in platform["devices"]:
+        if other["backend"] == group.peer_backend and is_same_card(device, other):
+            return ["--peer", other["id"]]
+    raise UnavailableError(f"{device['name']} has no {group.peer_backend} device")
+
+
 def wait_until_threads_sleep() -> None:
     """A thread pool spins for a while after its work, on cores that the other side needs."""
     for _ in range(40):
@@ -83,10 +101,9 @@ class Partner:
         return str(self.peer.name)
 
 
-def run_bench(command: Path, group: Group, cases: Sequence[str], partner: Partner) -> list[Json]:
+def run_bench(command: Path, cases: Sequence[str], options: list[str], partner: Partner) -> list[Json]:
     """Gives a result for each case."""
-    line = [str(command), "bench", *cases, "--device", partner.device["id"], "--json"]
-    line += ["--ask-peer"] * group.pytorch
+    line = [str(command), "bench", *cases, "--device", partner.device["id"], "--json", *options]
     with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as bench:
         assert bench.stdin and bench.stdout
         while (said := bench.stdout.readline()) and not said.startswith("{"):
@@ -106,10 +123,11 @@ def describe(device: Json) -> str:
 def measure(command: Path, group: Group, cases: Sequence[str], platform: Json) -> list[Measurement]:
     try:
         partner = Partner(choose_device(group, platform))
+        options = peer_options(group, partner.device, platform)
     except UnavailableError as reason:
         return [Measurement(group.name, case, problem=str(reason)) for case in cases]
     measurements = []
-    for case, result in zip(cases, run_bench(command, group, cases, partner), strict=True):
+    for case, result in zip(cases, run_bench(command, cases, options, partner), strict=True):
         one = Measurement(group.name, case, describe(partner.device))
         if "error" in result:
             one = replace(one, problem=result["error"], failed=True)

@@ -61,6 +61,7 @@ void compile(const CompileOptions& options);
 struct BenchOptions {
   std::vector<std::string> cases;
   std::string device;
+  std::string peer;
   bool json = false;
   bool ask_peer = false;
 };

@@ -17,6 +17,14 @@ std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json describe(const Capabilities& may) {
+  return {{"barriers", may.barriers},
+          {"atomics", may.atomics},
+          {"scattered_writes", may.scattered_writes},
+          {"reports", may.reports},
+          {"max_buffers", may.max_buffers == UINT32_MAX ? Json() : Json(may.max_buffers)}};
+}
+
 Json describe(const DeviceInfo& device) {
   Json types = Json::array();
   for (const DType type : device.types) types.push_back(to_string(type));
@@ -33,9 +41,11 @@ Json describe(const DeviceInfo& device) {
           {"max_group_threads", device.max_group_threads},
           {"max_group_size", {sides.x, sides.y, sides.z}},
           {"subgroup_size", device.subgroup_size},
+          {"emulates_subgroups", device.emulates_subgroups},
           {"min_subgroup_size", device.min_subgroup_size},
           {"max_subgroup_size", device.max_subgroup_size},
           {"types", types},
+          {"capabilities", describe(device.capabilities)},
           {"features", feature_names(device.features)},
           {"vendor", device.vendor},
           {"family", device.family},

@@ -124,6 +124,7 @@ void add_bench_command(CLI::App& app, BenchOptions& options) {
       *app.add_subcommand("bench", "Check operations, then time them beside a vendor's library");
   add_cases(command, options.cases);
   add_device(command, options.device);
+  add_text(command, "--peer", options.peer, "SPEC", "Take turns with Wavekiln on this device");
   command.add_flag("--json", options.json, "Print JSON");
   command.add_flag("--ask-peer", options.ask_peer,
                    "Take turns with a program that reads stdout and answers on stdin");

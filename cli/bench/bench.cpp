@@ -23,7 +23,7 @@ class Wavekiln final : public Contender {
   Wavekiln(const Problem& problem, const Device& device)
       : problem_(problem), device_(device), resident_(problem, device) {}
 
-  [[nodiscard]] std::string name() const override { return "Wavekiln"; }
+  [[nodiscard]] std::string name() const override { return "Wavekiln on " + device_.info().id; }
   std::optional<Array> first_result() override { return download(resident_.call()); }
   double time(unsigned laps) override {
     if (problem_.lap.calls > 1 && !graph_) graph_.emplace(device_, [&] { resident_.lap(); });
@@ -55,7 +55,8 @@ std::unique_ptr<Contender> find_peer(const Problem& problem, const DeviceInfo& d
 
 class Bench {
  public:
-  Bench(const Device& device, bool ask_peer) : device_(device), ask_peer_(ask_peer) {}
+  Bench(const Device& device, std::optional<Device> peer_device, bool ask_peer)
+      : device_(device), peer_device_(std::move(peer_device)), ask_peer_(ask_peer) {}
 
   /// A case that fails does not keep the others from running.
   Outcome outcome_of(const Case& of) {
@@ -90,7 +91,9 @@ class Bench {
   std::unique_ptr<Contender> checked_peer(const Problem& problem) {
     if (auto outside = ask_peer_ ? outside_peer(problem) : nullptr) return outside;
     try {
-      std::unique_ptr<Contender> peer = find_peer(problem, device_.info());
+      std::unique_ptr<Contender> peer = peer_device_
+                                            ? std::make_unique<Wavekiln>(problem, *peer_device_)
+                                            : find_peer(problem, device_.info());
       if (peer) about(peer->name(), [&] { check_result(problem, *peer->first_result()); });
       return peer;
     } catch (const Error& error) {
@@ -100,6 +103,7 @@ class Bench {
   }
 
   Device device_;
+  std::optional<Device> peer_device_;
   bool ask_peer_;
   std::set<std::string> told_;
 };
@@ -134,15 +138,18 @@ class Table {
 void bench(const BenchOptions& options) {
   const std::vector<CaseRequest> requests = parse_cases(options.cases);
   if (options.ask_peer && !options.json) wrong_usage("--ask-peer needs --json");
+  if (options.ask_peer && !options.peer.empty()) wrong_usage("give --peer or --ask-peer, not both");
   free_openblas_from_environment();
   const Device device = open_chosen_device(options.device);
+  std::optional<Device> peer_device;
+  if (!options.peer.empty()) peer_device = open_chosen_device(options.peer);
   const std::vector<Case> cases = complete_cases(requests, device.info());
   const Table table(cases);
   if (!options.json) {
     print(text("{}: {}\n", device.info().id, device.info().name) +
           table.row({"case", "time", "rate", "peer time", "ratio", "peer"}));
   }
-  Bench session(device, options.ask_peer);
+  Bench session(device, std::move(peer_device), options.ask_peer);
   std::vector<Outcome> outcomes;
   std::size_t failures = 0;
   for (const Case& next : cases) {

@@ -51,6 +51,14 @@ class Bench(CommandTest):
         self.assertEqual([result["peer"] for result in results.values()], [None, None])
         self.assertEqual(messages.count("OpenBLAS cannot be loaded"), 1)
 
+    def test_another_device_may_be_the_peer(self):
+        self.require_cpu()
+        results, messages = self.results("add:8 sum:8 matmul:4 --device simulated --peer cpu")
+        self.assertEqual({one["peer"]["name"] for one in results.values()}, {"Wavekiln on cpu:0"})
+        self.assertEqual(messages, "")
+        self.refused("bench add:8 --device cpu --peer simulated:9", 1, "no device 9")
+        self.refused("bench add:8 --peer cpu --ask-peer --json", 2, "not both")
+
     def test_an_outside_peer_takes_turns_and_may_pass(self):
         line = [COMMAND, "bench", "add:8", "sum:8", "--device", "simulated", "--json", "--ask-peer"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -11,6 +11,7 @@ from command import BUILT, COMMAND, NO_DRIVERS, CommandTest
 BENCH = Path(__file__).resolve().parents[2] / "bench"
 sys.path.append(str(BENCH))
 from speed_rows import GROUPS, Measurement, lines_of, save  # noqa: E402
+from speed_table import UnavailableError, peer_options  # noqa: E402
 
 LARGE = GROUPS[0]
 
@@ -55,6 +56,20 @@ class SpeedTable(CommandTest):
         self.assertEqual({(row["ratio"], row["failed"]) for row in self.saved()}, {(None, False)})
         drawn = self.script("speed_chart.py", "out.json", "-o", "out.svg")
         self.assertIn("no case in these files was measured", drawn.stderr)
+
+    def test_our_vulkan_is_a_peer_only_on_the_same_card(self):
+        def device(name, card, uuid="", kind="discrete GPU"):
+            return {"id": name, "backend": name[:-2], "name": card, "uuid": uuid, "kind": kind}
+
+        group = next(group for group in GROUPS if group.peer_backend)
+        cards = [("A", "1"), ("B", "2"), ("B", "3")]
+        platform = {"devices": [device(f"vulkan:{i}", *card) for i, card in enumerate(cards)]}
+        for ours, peer in [(["B/PCIe/SSE2", "3"], 2), (["B/PCIe/SSE2"], 1), (["A"], 0)]:
+            options = peer_options(group, device("opengl:0", *ours), platform)
+            self.assertEqual(options, ["--peer", f"vulkan:{peer}"])
+        for ours, why in [(["C"], "no vulkan device"), (["A", "1", "software"], "for a GPU")]:
+            with self.assertRaisesRegex(UnavailableError, why):
+                peer_options(group, device("opengl:0", *ours), platform)
 
     def test_wrong_usage_is_named(self):
         for line, fault in {"abacus": '"abacus"', "--chart a.svg": "--save"}.items():
