@@ -1,2 +1,1 @@
-# The OpenGL back end. OpenGL ES's is the same code; see ../opengles.
-wavekiln_add_gl_layer(opengl)
+wavekiln_add_gl_compute_backend(opengl)

@@ -1,0 +1,10 @@
+// The entry point of opengl.
+#include "backends/gl_compute/backend.h"
+
+#include "backends/backends.h"
+
+wavekiln::hal::Backend& wavekiln::backends::opengl() {
+  // Never destroyed: a device may be opened from the destructor of a user's static object.
+  static hal::Backend* const backend = gl_compute::make_backend(gl::Api::opengl).release();
+  return *backend;
+}

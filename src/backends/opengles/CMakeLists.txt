@@ -1,0 +1,1 @@
+wavekiln_add_gl_compute_backend(opengles)
