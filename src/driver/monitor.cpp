@@ -15,9 +15,13 @@ thread_local bool is_queue_thread = false;
 
 void Monitor::run_queue(const std::function<void()>& serve) {
   is_queue_thread = true;
-  change([&] { ++running_queues_; });
+  std::unique_lock lock(mutex_);
+  ++running_queues_;
+  lock.unlock();
   serve();
-  change([&] { --running_queues_; });
+  lock.lock();
+  if (--running_queues_ == 0 && lost_) changed_.notify_all();
+  is_queue_thread = false;
 }
 
 VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanoseconds) {

@@ -31,7 +31,8 @@ class Monitor {
   /// The same with no wait, and `VK_NOT_READY` for its result.
   VkResult poll(const std::function<bool()>& holds);
 
-  /// Calls `serve` as a queue's thread. It must not throw, and must return once a wait fails.
+  /// Calls `serve` as a queue's thread, or in its place. It must not throw, and must return once a
+  /// wait fails.
   void run_queue(const std::function<void()>& serve);
 
   /// Ends every wait, now and later. The application may free everything once it hears of the loss,

@@ -9,6 +9,11 @@
 namespace wavekiln::driver {
 namespace {
 
+/// How long the queue's thread leaves new work to an application that waits straight away.
+constexpr std::chrono::microseconds head_start{50};
+/// A batch may have to compile shaders.
+constexpr std::size_t least_stack = 2 << 20;
+
 /// For a binary semaphore the value is 1, whatever was given.
 std::uint64_t value_of(const VkSemaphoreSubmitInfo& use) {
   return from(use.semaphore).timeline ? use.value : 1;
@@ -38,6 +43,9 @@ std::vector<VkSemaphoreSubmitInfo> uses_of(std::span<const VkSemaphore> semaphor
 
 }  // namespace
 
+Queue::Queue(Monitor& of_device, FrameCounters* counters, std::size_t index)
+    : monitor(of_device), counters_(counters), index_(index) {}
+
 Queue::~Queue() {
   if (thread_.joinable()) thread_.join();
 }
@@ -50,26 +58,65 @@ VkResult Queue::submit(std::vector<Batch> batches, VkFence fence) {
   // Once it is queued, the work may fail at any moment, and that is for a wait to tell.
   const VkResult state = monitor.poll([] { return true; });
   if (state != VK_SUCCESS) return state;
-  monitor.change([&] { std::ranges::move(batches, std::back_inserter(batches_)); });
+  monitor.change([&] {
+    if (is_idle()) submitted_ = Clock::now();
+    std::ranges::move(batches, std::back_inserter(batches_));
+  });
   return VK_SUCCESS;
 }
 
-void Queue::serve() try {
-  const DefaultFloatMode mode;
-  Execution run(monitor, counters_, text("Vulkan queue {}", index_));
+bool Queue::take_turn(const std::function<bool()>& wanted) try {
   const Batch* next = nullptr;
-  const auto has_work = [&] { return (next = is_idle() ? nullptr : &batches_.front()) != nullptr; };
-  while (monitor.wait(has_work) == VK_SUCCESS) {
-    carry_out(*next, run);
-    monitor.change([&] {
-      for (const auto& use : next->signals) from(use.semaphore).value = value_of(use);
-      if (next->fence != VK_NULL_HANDLE) from(next->fence).is_set = true;
-      batches_.pop_front();
-    });
-  }
+  monitor.poll([&] {
+    if (wanted() && can_start()) {
+      next = &batches_.front();
+      busy_ = true;
+    }
+    return true;
+  });
+  if (next == nullptr) return false;
+  const DefaultFloatMode mode;
+  if (!run_)
+    run_ = std::make_unique<Execution>(monitor, counters_, text("Vulkan queue {}", index_));
+  carry_out(*next, *run_);
+  monitor.change([&] {
+    for (const auto& use : next->signals) from(use.semaphore).value = value_of(use);
+    if (next->fence != VK_NULL_HANDLE) from(next->fence).is_set = true;
+    batches_.pop_front();
+    busy_ = false;
+  });
+  return true;
 } catch (...) {
   failed("the device is lost");
+  run_.reset();
   monitor.lose_device();
+  return false;
+}
+
+void Queue::serve() {
+  Clock::time_point not_before;
+  const auto has_work = [&] {
+    not_before = expects_help_ ? submitted_ + head_start : Clock::time_point();
+    return can_start();
+  };
+  while (monitor.wait(has_work) == VK_SUCCESS) {
+    while (Clock::now() < not_before && !busy_) std::this_thread::yield();
+    take_turn([] { return true; });
+  }
+}
+
+void Queue::help(const std::function<bool(const Batch&)>& awaited) {
+  if (stack_room() < least_stack) return;
+  const auto arrived = Clock::now();
+  const auto is_pending = [&] {
+    const bool found = std::ranges::any_of(batches_, awaited);
+    if (found) expects_help_ = arrived < submitted_ + head_start;
+    return found;
+  };
+  monitor.run_queue([&] {
+    while (take_turn(is_pending)) {
+    }
+  });
 }
 
 VkResult api::queue_submit2(VkQueue queue, std::uint32_t count, const VkSubmitInfo2* submits,
@@ -106,6 +153,7 @@ VkResult api::queue_submit(VkQueue queue, std::uint32_t count, const VkSubmitInf
 }
 
 VkResult api::queue_wait_idle(VkQueue queue) {
+  from(queue).help([](const Queue::Batch&) { return true; });
   return from(queue).monitor.wait([&] { return from(queue).is_idle(); });
 }
 

@@ -8,6 +8,11 @@
 namespace wavekiln::driver {
 namespace {
 
+/// A queue's batches may wait for another's, whose own thread then does them.
+void help_queues(Device& device, const std::function<bool(const Queue::Batch&)>& awaited) {
+  for (Queue& queue : device.queues) queue.help(awaited);
+}
+
 VkResult set(Monitor& monitor, Flag& flag, bool value) {
   monitor.change([&] { flag.is_set = value; });
   return VK_SUCCESS;
@@ -42,6 +47,11 @@ VkResult api::wait_for_fences(VkDevice device, std::uint32_t count, const VkFenc
   const auto holds = [&] {
     return std::count_if(fences, fences + count, is_set) >= (all != VK_FALSE ? count : 1);
   };
+  if (timeout == Monitor::for_ever && (all != VK_FALSE || count == 1)) {
+    help_queues(from(device), [&](const Queue::Batch& batch) {
+      return std::count(fences, fences + count, batch.fence) != 0;
+    });
+  }
   return from(device).monitor.wait(holds, timeout);
 }
 
@@ -72,11 +82,24 @@ VkResult api::signal_semaphore(VkDevice device, const VkSemaphoreSignalInfo* inf
 
 VkResult api::wait_semaphores(VkDevice device, const VkSemaphoreWaitInfo* info,
                               std::uint64_t timeout) {
+  const std::uint32_t needed =
+      (info->flags & VK_SEMAPHORE_WAIT_ANY_BIT) != 0 ? 1 : info->semaphoreCount;
+  const auto is_awaited = [&](const VkSemaphoreSubmitInfo& signal) {
+    for (std::uint32_t i = 0; i < info->semaphoreCount; ++i) {
+      if (signal.semaphore == info->pSemaphores[i] && signal.value <= info->pValues[i]) return true;
+    }
+    return false;
+  };
+  if (timeout == Monitor::for_ever && needed == info->semaphoreCount) {
+    help_queues(from(device), [&](const Queue::Batch& batch) {
+      return std::ranges::any_of(batch.signals, is_awaited);
+    });
+  }
   const auto holds = [&] {
     std::uint32_t reached = 0;
     for (std::uint32_t i = 0; i < info->semaphoreCount; ++i)
       reached += from(info->pSemaphores[i]).value >= info->pValues[i] ? 1 : 0;
-    return reached >= ((info->flags & VK_SEMAPHORE_WAIT_ANY_BIT) != 0 ? 1 : info->semaphoreCount);
+    return reached >= needed;
   };
   return from(device).monitor.wait(holds, timeout);
 }

@@ -2,6 +2,7 @@
 #include "support/thread.h"
 
 #include <csignal>
+#include <cstdint>
 #include <utility>
 
 #if !defined(_WIN32)
@@ -38,6 +39,25 @@ std::thread start_thread(std::function<void()> work) {
   const BlockedSignals blocked;
 #endif
   return std::thread(std::move(work));
+}
+
+std::size_t stack_room() {
+#if defined(__linux__)
+  thread_local const auto stack = [] {
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &lowest, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    return std::pair(reinterpret_cast<std::uintptr_t>(lowest), size);
+  }();
+  const auto room = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - stack.first;
+  return room < stack.second ? room : 0;
+#else
+  return 0;
+#endif
 }
 
 }  // namespace wavekiln

@@ -10,4 +10,7 @@ namespace wavekiln {
 /// its own threads, to read it with `sigwait` or `signalfd`, would otherwise be ended by it.
 std::thread start_thread(std::function<void()> work);
 
+/// The bytes left on the caller's stack; 0 where that is not known, as on a fiber.
+std::size_t stack_room();
+
 }  // namespace wavekiln

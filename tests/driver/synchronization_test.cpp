@@ -65,6 +65,27 @@ TEST_F(Synchronization, WorkMayWaitForWhatIsSubmittedOrSignalledLater) {
   EXPECT_EQ(value, 3);
 }
 
+TEST_F(Synchronization, AWaitIsNotHeldUpByLaterWorkOnTheSameQueue) {
+  VkSemaphore done = semaphore(VK_SEMAPHORE_TYPE_TIMELINE);
+  VkSemaphore gate = semaphore(VK_SEMAPHORE_TYPE_TIMELINE);
+  const Buffer cell = buffer({0});
+  const auto fill = [&](std::uint32_t value) {
+    return [&, value](VkCommandBuffer commands) {
+      vkCmdFillBuffer(commands, cell.handle, 0, 4, value);
+    };
+  };
+  for (std::uint32_t step = 1; step < 100; step += 2) {
+    submit_between(queue, {gate, 0}, fill(step), {done, step});
+    submit_between(queue, {gate, step}, fill(step + 1), {done, step + 1});
+    ASSERT_EQ(wait(done, step, UINT64_MAX), VK_SUCCESS);
+    EXPECT_EQ(cell.words[0], step);
+    const VkSemaphoreSignalInfo go{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, gate, step};
+    check(vkSignalSemaphore(device, &go));
+    check(vkQueueWaitIdle(queue));
+    EXPECT_EQ(cell.words[0], step + 1);
+  }
+}
+
 TEST_F(Synchronization, ABinarySemaphoreIsUsedUpByEachWait) {
   VkSemaphore timeline = semaphore(VK_SEMAPHORE_TYPE_TIMELINE);
   VkSemaphore binary = semaphore(VK_SEMAPHORE_TYPE_BINARY);
