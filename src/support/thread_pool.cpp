@@ -26,20 +26,26 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Spins for about as long as sleeping and waking again would take; or after long work, for as long
-/// as the other threads may lag behind. Gives whether `done` came true.
+/// Spins for about as long as sleeping and waking again would take, or longer after long work.
+/// While others are `working` it allows for one of them being half as fast: a virtual core that has
+/// slept often wakes beside a busy one, which then lags in the next job too. Gives whether `done`
+/// came true.
 template <class Done>
-bool spin_until(const Done& done, Clock::time_point working_since) {
+bool spin_until(const Done& done, Clock::time_point working_since,
+                const std::atomic<unsigned>& working) {
   using namespace std::chrono_literals;
   if (done()) return true;
   const auto start = Clock::now();
-  const auto patience = std::clamp<Clock::duration>((start - working_since) / 2, 100us, 5ms);
-  do {
+  const auto worked = start - working_since;
+  const auto latest = start + std::min<Clock::duration>(2 * worked, 5ms);
+  auto bedtime = start + std::clamp<Clock::duration>(worked / 2, 100us, 5ms);
+  for (auto now = start; now < bedtime; now = Clock::now()) {
     for (int i = 0; i < 32; ++i) {
       if (done()) return true;
       spin_pause();
     }
-  } while (Clock::now() - start < patience);
+    if (now < latest && working != 0) bedtime = std::max(bedtime, now + 150us);
+  }
   return false;
 }
 
@@ -47,8 +53,9 @@ bool spin_until(const Done& done, Clock::time_point working_since) {
 class Signal {
  public:
   template <class Done>
-  void wait(const Done& done, Clock::time_point working_since) {
-    if (spin_until(done, working_since)) return;
+  void wait(const Done& done, Clock::time_point working_since,
+            const std::atomic<unsigned>& working) {
+    if (spin_until(done, working_since, working)) return;
     std::unique_lock lock(mutex_);
     asleep_ = true;
     woken_.wait(lock, done);
@@ -101,7 +108,7 @@ class Pool {
     const auto start = Clock::now();
     take_items(0);
     helpers_ -= open;
-    finished_.wait([&] { return helpers_ == 0; }, start);
+    finished_.wait([&] { return helpers_ == 0; }, start, helpers_);
   }
 
  private:
@@ -127,7 +134,7 @@ class Pool {
     const DefaultFloatMode mode;
     auto start = Clock::now();
     while (true) {
-      seat.signal.wait([&] { return seat.called.load(); }, start);
+      seat.signal.wait([&] { return seat.called.load(); }, start, helpers_);
       start = Clock::now();
       seat.called = false;
       if (!join()) continue;
