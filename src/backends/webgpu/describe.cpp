@@ -41,7 +41,7 @@ DeviceInfo describe(const Adapter& adapter) {
                   .max_group_size = {sides[0], sides[1], sides[2]},
                   .subgroup_size = target.subgroup_size,
                   .emulates_subgroups = !target.native_subgroups,
-                  .types = {DType::i8, DType::u8, DType::i16, DType::u16, DType::i32, DType::u32,
+                  .types = {DType::boolean, DType::i8, DType::u8, DType::i16, DType::u16, DType::i32, DType::u32,
                             DType::i64, DType::u64, DType::f16, DType::bf16, DType::f32},
                   .capabilities = {.max_buffers = limits.max_storage_buffers_per_shader_stage},
                   .min_subgroup_size = adapter.min_subgroup_size,

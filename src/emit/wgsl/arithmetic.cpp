@@ -49,7 +49,9 @@ std::string spell(Op op, DType type, DType result, const Expressions& operands) 
     case Op::bit_not: return (type == DType::boolean ? "!" : "~") + a;
     case Op::shift_left:
     case Op::shift_right:
-      return text("{} {} {}", a, operator_of(op), convert(type, DType::u32, operands[1]));
+      // The count is a u32. A u64 is only ever shifted by a whole word.
+      return text("{} {} {}", a, operator_of(op),
+                  type == DType::u64 ? "32u" : convert(type, DType::u32, operands[1]));
     // Both compilers make `!=` of floats an ordered comparison, which is false for a NaN.
     case Op::not_equal:
       if (is_float(type)) return text("!({} == {})", a, operands[1]);
