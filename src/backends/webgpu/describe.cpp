@@ -30,24 +30,25 @@ DeviceInfo describe(const Adapter& adapter) {
   const std::uint64_t largest = std::min({limits.max_buffer_size, std::uint64_t{INT32_MAX},
                                           limits.max_storage_buffer_binding_size}) /
                                 16 * 16;
-  DeviceInfo info{.name = adapter.name,
-                  .architecture = adapter.api.empty() ? "WebGPU" : "WebGPU on " + adapter.api,
-                  .kind = adapter.kind,
-                  .memory_bytes = largest,  // WebGPU tells no more.
-                  .max_buffer_bytes = largest,
-                  .max_shared_bytes = target.max_shared_bytes -
-                                      passes::emulation_shared_bytes(threads, target.subgroup_size),
-                  .max_group_threads = threads,
-                  .max_group_size = {sides[0], sides[1], sides[2]},
-                  .subgroup_size = target.subgroup_size,
-                  .emulates_subgroups = !target.native_subgroups,
-                  .types = {DType::boolean, DType::i8, DType::u8, DType::i16, DType::u16, DType::i32, DType::u32,
-                            DType::i64, DType::u64, DType::f16, DType::bf16, DType::f32},
-                  .capabilities = {.max_buffers = limits.max_storage_buffers_per_shader_stage},
-                  .min_subgroup_size = adapter.min_subgroup_size,
-                  .max_subgroup_size = adapter.max_subgroup_size,
-                  .vendor = adapter.vendor,
-                  .driver = adapter.driver};
+  DeviceInfo info{
+      .name = adapter.name,
+      .architecture = adapter.api.empty() ? "WebGPU" : "WebGPU on " + adapter.api,
+      .kind = adapter.kind,
+      .memory_bytes = largest,  // WebGPU tells no more.
+      .max_buffer_bytes = largest,
+      .max_shared_bytes =
+          target.max_shared_bytes - passes::emulation_shared_bytes(threads, target.subgroup_size),
+      .max_group_threads = threads,
+      .max_group_size = {sides[0], sides[1], sides[2]},
+      .subgroup_size = target.subgroup_size,
+      .emulates_subgroups = !target.native_subgroups,
+      .types = {DType::boolean, DType::i8, DType::u8, DType::i16, DType::u16, DType::i32,
+                DType::u32, DType::i64, DType::u64, DType::f16, DType::bf16, DType::f32},
+      .capabilities = {.max_buffers = limits.max_storage_buffers_per_shader_stage},
+      .min_subgroup_size = adapter.min_subgroup_size,
+      .max_subgroup_size = adapter.max_subgroup_size,
+      .vendor = adapter.vendor,
+      .driver = adapter.driver};
   info.features = {.f16 = adapter.f16 && info.is_gpu(), .f64 = target.f64};
   if (target.f64) info.types.push_back(DType::f64);
   return info;

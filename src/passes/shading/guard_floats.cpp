@@ -22,7 +22,10 @@ Term is_nan(Term x) {
 }
 
 ValueId hide(Builder& builder, ValueId value, ValueId zero) {
-  return (Term(builder, value).as_unsigned() ^ Term(builder, zero)).as_float().id();
+  const Term bits = Term(builder, value).as_unsigned();
+  if (builder.type(value).scalar == DType::f32) return (bits ^ Term(builder, zero)).as_float().id();
+  // Of the two, a u64 has only `or`.
+  return (bits | Term(builder, builder.convert(zero, DType::u64))).as_float().id();
 }
 
 bool is_sum(Op op) { return op == Op::add || op == Op::subtract || op == Op::fma; }
@@ -58,7 +61,8 @@ void hide_groupings(Module& module, const HiddenZero& zero) {
   const Constants constants = find_constants(module);
   ValueMap<Op> made_by;
   replace_instructions(module, [&](Builder& builder, Inst& inst) -> Replacement {
-    if (!gives_f32(module, inst)) return std::nullopt;
+    if (inst.results.size() != 1 || !is_float(module.type(inst.result()).scalar))
+      return std::nullopt;
     const bool fused = inst.op == Op::fma;
     const bool scales =
         fused && (constants.get(inst.operands[0]) || constants.get(inst.operands[1]));

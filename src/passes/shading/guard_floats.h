@@ -15,8 +15,8 @@ void guard_nans(ir::Module& module, bool in_extremes);
 /// the driver.
 using HiddenZero = std::function<ir::ValueId()>;
 
-/// Hides each f32 sum that goes into another, and each product or quotient that goes into another.
-/// A plain run of `fma`, as in a dot product, is left alone.
+/// Hides each float sum that goes into another, and each product or quotient that goes into
+/// another. A plain run of `fma`, as in a dot product, is left alone.
 void hide_groupings(ir::Module& module, const HiddenZero& zero);
 
 /// Hides the f32 constants that are infinite, NaN, denormal or -0, and a 0 in arithmetic.
