@@ -268,6 +268,22 @@ TEST(GuardFloats, LeavesADotProductAlone) {
   hide(hide_groupings, dot, dot);
 }
 
+TEST(GuardFloats, TakesTheNumberWhereTheBitsOfTheOtherOperandShowANaN) {
+  const std::string start = "%c = constant [1] : f32\n%m = min %f, %c : f32\n";
+  const std::string guard = R"(
+    %bits = bitcast %f : u32
+    %mask = constant [2147483647] : u32
+    %size = and %bits, %mask : u32
+    %infinity = constant [2139095040] : u32
+    %nan = less %infinity, %size : bool
+    %r = select %nan, %c, %m : f32
+    %w = bitcast %r : u32
+    store %p, %w)";
+  const std::string plain = start + "%w = bitcast %m : u32\nstore %p, %w";
+  test::expect_becomes([](Module& module) { guard_nans(module, true); }, plain, start + guard);
+  test::expect_stays([](Module& module) { guard_nans(module, false); }, plain);
+}
+
 TEST(GuardFloats, HidesAnInfinity) {
   hide(hide_special_constants, "%c = constant [inf] : f32\n%r = min %f, %c : f32", R"(
     %c = constant [2139095040] : u32
