@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "gl/backend.h"
 #include "passes/emulate_subgroups.h"
 
 namespace wavekiln::gl_compute {
@@ -42,7 +43,8 @@ Limits query_limits(const gl::Context& context) {
                  .subgroup_size = native_subgroup_size(context),
                  .max_storage_blocks = std::min(number(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
                                                 number(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
-                 .max_shared_bytes = number(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE)},
+                 .max_shared_bytes = number(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
+.wide_shared = !gl::is_software(context.driver())},
       .max_group_threads = number(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
       .max_block_bytes = number(GL_MAX_SHADER_STORAGE_BLOCK_SIZE),
       .alignment = std::max(number(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT), 16U)};

@@ -13,7 +13,7 @@ struct Limits {
   ir::Size3 max_groups{65535, 65535, 65535};  ///< Of one dispatch.
   ir::Size3 max_group_size{1024, 1024, 64};
   std::uint32_t max_group_threads = 1024;
-  std::uint64_t max_block_bytes = std::uint64_t{1} << 27;
+  std::uint64_t max_block_bytes = std::uint64_t{1} << 30;
   std::uint64_t alignment = 256;      ///< Of a binding's offset, and enough for the widest access.
   std::uint32_t multiprocessors = 0;  ///< 0 if the driver does not say.
 };

@@ -13,6 +13,8 @@ struct GlslTarget {
   std::uint32_t subgroup_size = 0;
   std::uint32_t max_storage_blocks = 8;
   std::uint32_t max_shared_bytes = 32768;
+  /// Whether vectors in shared memory gain anything. Storing a part of one takes more code.
+  bool wide_shared = true;
 };
 
 /// The array of `uvec4` that holds a shader's scalars.

@@ -118,7 +118,7 @@ std::string GlslComputeDialect::place(const Inst& inst) {
     code.line("uint {}[{}];", array.name, words);
   } else {
     const passes::MemoryUse use = uses_.get(inst.result());
-    const std::uint32_t width = use.atomic ? 1 : std::bit_floor(use.load_widths | 1);
+    const std::uint32_t width = use.atomic || !target_.wide_shared ? 1 : std::bit_floor(use.load_widths | 1);
     array = {code.new_name("shared"), width};
     globals_ += text("shared {} {}[{}];\n", words_type(width), array.name_for(width),
                      ceil_div(words, width));
