@@ -139,7 +139,8 @@ class Gather {
     Values values{place, attempt};
     ValueId exists = builder_.boolean(true);
     for (const auto& [op, a, b] : formula.steps) {
-      values.push_back(op == Op::constant ? next_number() : builder_.op(op, {values[a], values[b]}));
+      values.push_back(op == Op::constant ? next_number()
+                                          : builder_.op(op, {values[a], values[b]}));
       if (op == Op::less) exists = builder_.bit_and(exists, values.back());
     }
     Values found;

@@ -30,7 +30,9 @@ Number nearest_to_zero(Number number, DType type) {
   return static_cast<Number>(static_cast<Bits>(number) << spare) >> spare;
 }
 
-Sum constant(DType type, Bits bits) { return Sum(nearest_to_zero(static_cast<Number>(bits), type)); }
+Sum constant(DType type, Bits bits) {
+  return Sum(nearest_to_zero(static_cast<Number>(bits), type));
+}
 
 Bits bits_of_constant(DType type, const Sum& sum) {
   return static_cast<Bits>(sum.constant) & (~Bits{0} >> (64 - bits_in(type)));
@@ -293,8 +295,9 @@ std::optional<Sum> IndexReader::choice(const Inst& inst, Scalar scalar) {
   }
   const Interval x = facts_.range(*a);
   const Interval y = facts_.range(*b);
-  return unknown(scalar, {inst.op == Op::max ? std::max(x.low, y.low) : std::min(x.low, y.low),
-                          inst.op == Op::min ? std::min(x.high, y.high) : std::max(x.high, y.high)});
+  return unknown(scalar,
+                 {inst.op == Op::max ? std::max(x.low, y.low) : std::min(x.low, y.low),
+                  inst.op == Op::min ? std::min(x.high, y.high) : std::max(x.high, y.high)});
 }
 
 std::vector<Sum> IndexReader::limits(ValueId value, Op extreme) {

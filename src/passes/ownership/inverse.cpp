@@ -39,7 +39,8 @@ class Solver {
     take_apart(address, Formula::place, run);
     while (!failed_) {
       const auto open = std::find_if(digits_.rbegin(), digits_.rend(), [&](const auto& entry) {
-        return sources_[entry.first.source].kind == Kind::sum && !done_.contains(entry.first.source);
+        return sources_[entry.first.source].kind == Kind::sum &&
+               !done_.contains(entry.first.source);
       });
       if (open == digits_.rend()) break;
       solve_sum(open->first.source);
@@ -117,7 +118,8 @@ class Solver {
     while (!columns.empty() && !is_wanted(columns.back().digit)) columns.pop_back();
 
     // Only an address keeps a term of 0, since it moves with every view of a buffer.
-    Value rest = value == Formula::place ? step(Op::add, value, number(-least)) : plus(value, -least);
+    Value rest =
+        value == Formula::place ? step(Op::add, value, number(-least)) : plus(value, -least);
     for (const Column& column : columns) {
       const Number count = column.range.count();
       span -= column.stride * (count - 1);

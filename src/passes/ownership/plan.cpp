@@ -105,8 +105,8 @@ class Planner {
   /// An index that depends on data must name one thread: its chance collisions are no pattern.
   [[nodiscard]] Number most_attempts(const Terms& terms) const {
     bool has_data = false;
-    sources_.for_each_leaf(terms,
-                           [&](std::size_t leaf) { has_data |= sources_[leaf].kind == Kind::data; });
+    sources_.for_each_leaf(
+        terms, [&](std::size_t leaf) { has_data |= sources_[leaf].kind == Kind::data; });
     return has_data ? 1 : most_candidates;
   }
 
@@ -120,10 +120,11 @@ class Planner {
     for (const Access* store : stores) {
       std::optional<Inverse> alone = invert_together({store}, most);
       if (!alone) {
-        refuse(*store, text("this device has no scattered writes, and the index of this write to {} "
-                            "does not tell which thread makes it; compute it from the thread's id "
-                            "and the arguments, and test each coordinate against its size",
-                            name_of(*store)));
+        refuse(*store,
+               text("this device has no scattered writes, and the index of this write to {} "
+                    "does not tell which thread makes it; compute it from the thread's id "
+                    "and the arguments, and test each coordinate against its size",
+                    name_of(*store)));
       }
       attempts += alone->attempts;
       apart.push_back(std::move(*alone));

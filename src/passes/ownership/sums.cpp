@@ -28,7 +28,9 @@ Interval tidy(Number low, Number high) {
   return {is_far(low) ? -far : low, is_far(high) ? far : high};
 }
 
-Interval operator+(Interval a, Interval b) { return tidy(plus(a.low, b.low), plus(a.high, b.high)); }
+Interval operator+(Interval a, Interval b) {
+  return tidy(plus(a.low, b.low), plus(a.high, b.high));
+}
 
 Interval operator*(Interval a, Number factor) {
   if (factor < 0) std::swap(a.low, a.high);

@@ -110,7 +110,10 @@ class Walk {
 
   void add_site(const Inst& inst, std::size_t guard) {
     const Type& moved = accessed_type(module_, inst);
-    Site site{&inst, {}, static_cast<std::uint32_t>(size_of(moved.scalar)) * moved.width(), guard,
+    Site site{&inst,
+              {},
+              static_cast<std::uint32_t>(size_of(moved.scalar)) * moved.width(),
+              guard,
               loops_};
     ValueId pointer = inst.operands[0];
     while (const Inst* const step = survey_.definitions.get(pointer)) {
@@ -163,7 +166,8 @@ class Walk {
       const ValueId step = common([&](Repeat at) { return added(at.first->operands[i], value); });
       if (step == no_value || module_.type(value).width() != 1) continue;
       const ValueId end = common([&](Repeat at) { return bound_of(value, at.second); });
-      survey_.counters[value] = {&loop, loop.operands[i + 3 * own], step, own != 0 ? no_value : end};
+      survey_.counters[value] = {&loop, loop.operands[i + 3 * own], step,
+                                 own != 0 ? no_value : end};
     }
   }
 

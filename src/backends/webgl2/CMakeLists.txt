@@ -1,0 +1,7 @@
+wavekiln_add_gl_layer(webgl2)
+if(NOT TARGET wavekiln_gl)
+  return()
+endif()
+wavekiln_add_layer(emit USES support ir passes)
+wavekiln_add_layer(backends/webgl2 USES support ir passes tile hal emit gl)
+target_link_libraries(wavekiln_backends_webgl2 PRIVATE wavekiln_gl_headers)
