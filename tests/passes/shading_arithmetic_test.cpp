@@ -263,6 +263,14 @@ TEST(GuardFloats, HidesASumFromTheNextOne) {
     %r = subtract %g, %c : f32)");
 }
 
+TEST(GuardFloats, HidesThatANumberIsTakenFromItself) {
+  hide(hide_groupings, "%r = subtract %f, %f : f32", R"(
+    %b = bitcast %f : u32
+    %h = xor %b, %y : u32
+    %g = bitcast %h : f32
+    %r = subtract %f, %g : f32)");
+}
+
 TEST(GuardFloats, LeavesADotProductAlone) {
   const std::string dot = "%a = fma %f, %f, %f : f32\n%r = fma %f, %f, %a : f32";
   hide(hide_groupings, dot, dot);
@@ -282,6 +290,22 @@ TEST(GuardFloats, TakesTheNumberWhereTheBitsOfTheOtherOperandShowANaN) {
   const std::string plain = start + "%w = bitcast %m : u32\nstore %p, %w";
   test::expect_becomes([](Module& module) { guard_nans(module, true); }, plain, start + guard);
   test::expect_stays([](Module& module) { guard_nans(module, false); }, plain);
+}
+
+TEST(GuardFloats, HidesAComparisonThatMayMeetANaN) {
+  hide(hide_comparisons, R"(
+    %c = constant [2] : f32
+    %b = less %f, %c : bool
+    %r = select %b, %f, %c : f32)",
+       R"(
+    %c = constant [2] : f32
+    %bits = constant [1073741824] : u32
+    %h = xor %y, %bits : u32
+    %g = bitcast %h : f32
+    %b = less %f, %g : bool
+    %never = not_equal %y, %0 : bool
+    %d = not_equal %b, %never : bool
+    %r = select %d, %f, %c : f32)");
 }
 
 TEST(GuardFloats, HidesAnInfinity) {

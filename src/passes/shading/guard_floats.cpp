@@ -74,8 +74,30 @@ void hide_groupings(Module& module, const HiddenZero& zero) {
         inst.operands[i] = hide(builder, inst.operands[i], zero());
       }
     }
+    const bool cancels = inst.op == Op::subtract || inst.op == Op::divide;
+    if (cancels && inst.operands[0] == inst.operands[1]) {
+      inst.operands[1] = hide(builder, inst.operands[1], zero());
+    }
     made_by[inst.result()] = inst.op == Op::negate ? made_by.get(inst.operands[0]) : inst.op;
     return std::nullopt;
+  });
+}
+
+void hide_comparisons(Module& module, const HiddenZero& zero) {
+  const Constants constants = find_constants(module);
+  const FloatRanges ranges = find_float_ranges(module);
+  replace_instructions(module, [&](Builder& builder, Inst& inst) -> Replacement {
+    if (info(inst.op).rule != Rule::comparison ||
+        !is_float(builder.type(inst.operands[0]).scalar) ||
+        (ranges.get(inst.operands[0]) && ranges.get(inst.operands[1]))) {
+      return std::nullopt;
+    }
+    for (ValueId& operand : inst.operands) {
+      if (constants.get(operand)) operand = hide(builder, operand, zero());
+    }
+    const ValueId outcome = builder.op(inst.op, inst.operands);
+    const ValueId never = builder.with_constant(Op::not_equal, zero(), 0);
+    return Values{builder.op(Op::not_equal, {outcome, never})};
   });
 }
 
