@@ -40,7 +40,8 @@ endif()
 include(cmake/install.cmake)
 
 # The library looks beside itself for vendors' libraries, so link those that scripts/setup fetched.
-file(GLOB_RECURSE fetched "${WAVEKILN_DEPS_DIR}/nvrtc-*/libnvrtc*.so.*")
+file(GLOB_RECURSE fetched "${WAVEKILN_DEPS_DIR}/nvrtc-*/libnvrtc*.so.*"
+     "${WAVEKILN_DEPS_DIR}/wgpu/lib/libwgpu_native.*")
 file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 foreach(library IN LISTS fetched)
   cmake_path(GET library FILENAME name)

@@ -32,8 +32,8 @@ struct Program : hal::Program {
 class Generator final : public hal::HostDevice {
  public:
   /// `compile` must own what it writes to, since the caller may keep the device.
-  explicit Generator(std::function<void(ir::Module, Program&)> compile)
-      : compile_(std::move(compile)) {}
+  Generator(std::function<void(ir::Module, Program&)> compile, bool has_textures)
+      : compile_(std::move(compile)), has_textures_(has_textures) {}
 
   std::unique_ptr<hal::Program> compile(ir::Module module) override {
     auto program = std::make_unique<Program>();
@@ -50,7 +50,7 @@ class Generator final : public hal::HostDevice {
     return std::make_unique<hal::Allocation>();
   }
   std::unique_ptr<hal::Image> create_image(const hal::ImageDescription& /*description*/) override {
-    return std::make_unique<EmptyImage>();
+    return has_textures_ ? std::make_unique<EmptyImage>() : nullptr;
   }
   void read(hal::Place /*from*/, std::span<std::byte> /*to*/) override { refuse_download(); }
   void write(hal::Place /*to*/, std::span<const std::byte> /*from*/) override {}
@@ -63,12 +63,15 @@ class Generator final : public hal::HostDevice {
   }
 
   std::function<void(ir::Module, Program&)> compile_;
+  bool has_textures_;
 };
 
 Device generating_device(const DeviceInfo& info,
                          std::function<void(ir::Module, Program&)> compile) {
-  return Device(
-      std::make_shared<detail::DeviceState>(info, std::make_unique<Generator>(std::move(compile))));
+  // The back ends of the shading languages keep every image in a buffer.
+  const bool has_textures = info.backend != "webgpu" && !info.backend.starts_with("opengl");
+  return Device(std::make_shared<detail::DeviceState>(
+      info, std::make_unique<Generator>(std::move(compile), has_textures)));
 }
 
 std::string_view backend_for(std::string_view target) {

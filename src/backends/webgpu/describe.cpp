@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "passes/emulate_subgroups.h"
+#include "support/math.h"
 
 namespace wavekiln::webgpu {
 
@@ -30,14 +31,14 @@ DeviceInfo describe(const Adapter& adapter) {
   const std::uint64_t largest = std::min({limits.max_buffer_size, std::uint64_t{INT32_MAX},
                                           limits.max_storage_buffer_binding_size}) /
                                 16 * 16;
+  const std::uint32_t reserved = passes::emulation_shared_bytes(threads, target.subgroup_size);
   DeviceInfo info{
       .name = adapter.name,
       .architecture = adapter.api.empty() ? "WebGPU" : "WebGPU on " + adapter.api,
       .kind = adapter.kind,
       .memory_bytes = largest,  // WebGPU tells no more.
       .max_buffer_bytes = largest,
-      .max_shared_bytes =
-          target.max_shared_bytes - passes::emulation_shared_bytes(threads, target.subgroup_size),
+      .max_shared_bytes = target.max_shared_bytes - round_up(reserved, 256),
       .max_group_threads = threads,
       .max_group_size = {sides[0], sides[1], sides[2]},
       .subgroup_size = target.subgroup_size,

@@ -1,5 +1,6 @@
 // A submission costs many times what a command does. So after each wait the first command goes at
-// once, to start the idle device, and the batches then double.
+// once, to start the idle device, and the batches then double. A thread submits what is left over,
+// except in a browser, where that goes with the next call that waits or records an event.
 #include "backends/webgpu/stream.h"
 
 #include <algorithm>
@@ -7,11 +8,13 @@
 
 #include "support/error.h"
 #include "support/math.h"
+#include "support/thread.h"
 
 namespace wavekiln::webgpu {
 namespace {
 
 constexpr std::uint32_t largest_batch = 64;
+constexpr std::chrono::microseconds longest_delay{500};
 constexpr std::uint64_t scalar_buffer_bytes = 64 << 10;
 /// The implementation stages each write in memory of its own until the device has taken it.
 constexpr std::uint64_t most_staged_bytes = 32 << 20;
@@ -46,7 +49,34 @@ class Stream::Event final : public hal::Event {
 Stream::Stream(Gpu& gpu, const Limits& limits)
     : gpu_(gpu),
       scalar_alignment_(std::max(limits.min_uniform_buffer_offset_alignment, 16U)),
-      scalar_buffer_(gpu.create_buffer(scalar_buffer_bytes, BindingType::uniform)) {}
+      scalar_buffer_(gpu.create_buffer(scalar_buffer_bytes, BindingType::uniform)) {
+#ifndef __EMSCRIPTEN__
+  submitter_ = start_thread([this] { submit_when_due(); });
+#endif
+}
+
+Stream::~Stream() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  if (submitter_.joinable()) submitter_.join();
+}
+
+void Stream::submit_when_due() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wake_.wait(lock, [&] { return stopping_ || (commands_ != 0 && !late_failure_); });
+    const Serial before = submitted_;
+    if (wake_.wait_for(lock, longest_delay, [&] { return stopping_; })) return;
+    try {
+      if (submitted_ == before) flush();
+    } catch (...) {
+      late_failure_ = std::current_exception();
+    }
+  }
+}
 
 Span Stream::allocate(std::uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
@@ -65,12 +95,16 @@ Slice Stream::keep(const Span& span) {
 }
 
 void Stream::count_command() {
-  if (++commands_ < batch_size_) return;
+  if (++commands_ < batch_size_) {
+    if (commands_ == 1) wake_.notify_one();
+    return;
+  }
   batch_size_ = std::min(2 * batch_size_, largest_batch);
   flush();
 }
 
 Serial Stream::flush() {
+  if (late_failure_) std::rethrow_exception(std::exchange(late_failure_, nullptr));
   if (commands_ == 0 && written_bytes_ == 0) return submitted_;
   // Whatever fails below, the next batch starts afresh.
   const auto named = std::exchange(named_, {});

@@ -2,7 +2,10 @@
 // submitted.
 #pragma once
 
+#include <condition_variable>
+#include <exception>
 #include <mutex>
+#include <thread>
 
 #include "backends/webgpu/gpu.h"
 #include "hal/queue.h"
@@ -26,6 +29,9 @@ struct Span {
 class Stream {
  public:
   Stream(Gpu& gpu, const Limits& limits);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
 
   /// Throws `out_of_memory`.
   Span allocate(std::uint64_t bytes);
@@ -47,6 +53,7 @@ class Stream {
   Slice keep(const Span& span);
   void count_command();
   Serial flush();
+  void submit_when_due();
 
   Gpu& gpu_;
   std::mutex mutex_;
@@ -59,6 +66,11 @@ class Stream {
   std::uint32_t batch_size_ = 1;
   std::uint64_t written_bytes_ = 0;  ///< Since the last submission.
   Serial submitted_ = 0;
+
+  std::condition_variable wake_;
+  std::exception_ptr late_failure_;  ///< The submitter's, for the next flush to throw.
+  bool stopping_ = false;
+  std::thread submitter_;
 };
 
 }  // namespace wavekiln::webgpu

@@ -12,7 +12,7 @@ namespace wavekiln::webgpu {
 namespace {
 
 struct Failure {
-  abi::Enum type = 0;
+  bool lacks_memory = false;
   std::string message;
 };
 
@@ -22,9 +22,16 @@ std::optional<Failure>& own_failure() {
   return failure;
 }
 
-void on_error(const abi::Device* /*device*/, abi::Enum type, abi::StringView message,
-              void* /*first*/, void* /*second*/) noexcept {
-  if (!own_failure()) own_failure() = {type, string_of(message)};
+/// wgpu-native 27 gives most losses and lacks of memory the type of a validation error, so only
+/// their words tell them apart.
+void on_error(const abi::Device* /*device*/, abi::Enum type, abi::StringView message, void* lost,
+              void* /*second*/) noexcept {
+  std::string words = string_of(message);
+  const auto has_line = [&](const char* line) { return words.find(line) != std::string::npos; };
+  if (has_line("  Parent device is lost\n")) *static_cast<std::atomic<bool>*>(lost) = true;
+  const bool lacks_memory =
+      type == abi::error_out_of_memory || has_line("  Not enough memory left");
+  if (!own_failure()) own_failure() = {lacks_memory, std::move(words)};
 }
 
 void on_loss(const abi::Device* /*device*/, abi::Enum /*reason*/, abi::StringView /*message*/,
@@ -54,7 +61,7 @@ Context::Context(const Library& library, abi::Adapter adapter, std::string adapt
                                           .features = features.data(),
                                           .limits = &limits,
                                           .on_loss = {.callback = on_loss, .first = &lost_},
-                                          .on_error = {.callback = on_error}};
+                                          .on_error = {.callback = on_error, .first = &lost_}};
   abi::Device given = nullptr;
   std::string reason;
   api.wgpuAdapterRequestDevice(adapter, &description,
@@ -76,7 +83,7 @@ void Context::check(std::string_view doing, ErrorCode code) const {
   const std::optional<Failure> failure = std::exchange(own_failure(), std::nullopt);
   if (lost_) fail(ErrorCode::device_lost, "{} was lost, and its data with it", name_);
   if (!failure) return;
-  if (failure->type == abi::error_out_of_memory) {
+  if (failure->lacks_memory) {
     fail(ErrorCode::out_of_memory, "{}: {} has too little memory left", doing, name_);
   }
   fail(code, "{}: WebGPU on {} refused: {}", doing, name_, failure->message);

@@ -14,16 +14,17 @@ Library::Library() {
        .names = {"libwgpu_native.so", "libwgpu_native.dylib", "wgpu_native.dll"},
        .variable = "WAVEKILN_WGPU_LIBRARY",
        .remedy = remedy});
+  path = file.path();
   const auto get_version = reinterpret_cast<std::uint32_t (*)()>(file.find("wgpuGetVersion"));
   const std::uint32_t number = get_version != nullptr ? get_version() : 0;
   version = text("{}.{}.{}.{}", number >> 24, number >> 16 & 255, number >> 8 & 255, number & 255);
   if (number == 0) {
-    fail(ErrorCode::unavailable, "{} does not say which version of wgpu-native it is; {}",
-         file.path(), remedy);
+    fail(ErrorCode::unavailable, "{} does not say which version of wgpu-native it is; {}", path,
+         remedy);
   }
   if (number >> 24 != abi::major_version) {
     fail(ErrorCode::unavailable, "{} is wgpu-native {}, whose interface differs from ours; {}",
-         file.path(), version, remedy);
+         path, version, remedy);
   }
 #define WK_WEBGPU_BIND(name, ...) file.bind(name, #name);
   WK_WEBGPU_FUNCTIONS(WK_WEBGPU_BIND)

@@ -14,6 +14,7 @@ struct Library : abi::Functions {
   /// WAVEKILN_WGPU_LIBRARY may name the file.
   Library();
 
+  std::string path;
   std::string version;  ///< "27.0.4.0"
 };
 
