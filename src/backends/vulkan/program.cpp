@@ -2,9 +2,9 @@
 #include "backends/vulkan/program.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "hal/aliasing.h"
+#include "hal/skip_to_views.h"
 #include "hal/split_grid.h"
 #include "passes/lower_builtins.h"
 #include "passes/offset_buffers.h"
@@ -58,14 +58,6 @@ const std::shared_ptr<const Pipeline>& Program::pipeline(const Variant& variant)
   return found;
 }
 
-void Program::skip_to_views(std::vector<hal::Argument>& arguments) const {
-  for (const auto& [index, stride] : passes::array_params(module_)) {
-    const std::uint64_t skipped = arguments[index].offset % std::lcm(alignment_, stride);
-    arguments[index].offset -= skipped;
-    arguments.push_back({.bits = skipped / stride});
-  }
-}
-
 bool Program::has_irregular_matrix(std::span<const hal::Argument> arguments) const {
   return std::ranges::any_of(tensors_, [&](std::size_t pointer) {
     // After the pointer come the batches, the rows, the columns and the row stride.
@@ -76,19 +68,17 @@ bool Program::has_irregular_matrix(std::span<const hal::Argument> arguments) con
 
 void Program::launch(const ir::Size3& groups, std::span<const hal::Argument> arguments,
                      const Dispatch& dispatch) {
-  const Variant variant{
-      .overlap = hal::writes_aliased_buffer(module_.params, arguments) ? spirv::Overlap::possible
-                                                                       : spirv::Overlap::none,
-      .skips = std::ranges::any_of(
-          arguments,
-          [&](const hal::Argument& argument) { return argument.offset % alignment_ != 0; }),
-      .in_parts = hal::needs_split(groups, max_groups_),
-      .irregular = has_irregular_matrix(arguments)};
+  const Variant variant{.overlap = hal::writes_aliased_buffer(module_.params, arguments)
+                                       ? spirv::Overlap::possible
+                                       : spirv::Overlap::none,
+                        .skips = hal::needs_skips(arguments, alignment_),
+                        .in_parts = hal::needs_split(groups, max_groups_),
+                        .irregular = has_irregular_matrix(arguments)};
   const std::shared_ptr<const Pipeline>& chosen = pipeline(variant);
   if (!variant.skips && !variant.in_parts) return dispatch(chosen, groups, arguments);
 
   std::vector<hal::Argument> extended(arguments.begin(), arguments.end());
-  if (variant.skips) skip_to_views(extended);
+  if (variant.skips) hal::skip_to_views(extended, passes::array_params(module_), alignment_);
   if (!variant.in_parts) return dispatch(chosen, groups, extended);
   hal::split_grid(groups, max_groups_, extended,
                   [&](const auto&... part) { dispatch(chosen, part...); });

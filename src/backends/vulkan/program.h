@@ -30,7 +30,6 @@ class Program : public hal::Program {
   };
 
   const std::shared_ptr<const Pipeline>& pipeline(const Variant& variant);
-  void skip_to_views(std::vector<hal::Argument>& arguments) const;
   [[nodiscard]] bool has_irregular_matrix(std::span<const hal::Argument> arguments) const;
 
   const Context& context_;
