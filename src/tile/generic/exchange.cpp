@@ -84,23 +84,30 @@ Values ThreadLowering::fold_across_threads(const Inst& inst, Values values, cons
   if (parts == 1) return values;
 
   const std::uint32_t slot_size = other.threads * parts;
-  const ValueId array = scratch(inst, b.type(values[0]).scalar,
-                                static_cast<std::uint32_t>(values.size()) * slot_size);
+  const DType type = b.type(values[0]).scalar;
+  // In rounds, if all at once would leave too little room for the kernel's other types.
+  const std::size_t at_once = std::clamp<std::uint64_t>(
+      scratch_room(type) / 2 / (slot_size * size_of(type)), 1, values.size());
+  const ValueId array = scratch(inst, type, static_cast<std::uint32_t>(at_once) * slot_size);
   const ValueId coordinate = along.coordinate(b, thread_index());
   const ValueId line = b.with_constant(Op::multiply, other.coordinate(b, thread_index()), parts);
-  const auto start_of = [&](std::size_t slot) {
-    return b.with_constant(Op::add, line, static_cast<std::int64_t>(slot * slot_size));
+  const auto start_of = [&](std::size_t i) {
+    return b.with_constant(Op::add, line, static_cast<std::int64_t>(i % at_once * slot_size));
   };
-  barrier(/*buffers_too=*/false);
-  b.if_then(b.with_constant(Op::equal, b.with_constant(Op::remainder, coordinate, folded), 0), [&] {
-    const ValueId part = b.with_constant(Op::divide, coordinate, folded);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      b.store(b.element(array, b.add(start_of(i), part)), values[i]);
-    }
-  });
-  barrier(/*buffers_too=*/false);
-  for (std::size_t i = 0; i < values.size(); ++i)
-    values[i] = fold_array(b, op, array, start_of(i), parts);
+  for (std::size_t first = 0; first < values.size(); first += at_once) {
+    const std::size_t end = std::min(first + at_once, values.size());
+    barrier(/*buffers_too=*/false);
+    const ValueId place = b.with_constant(Op::remainder, coordinate, folded);
+    b.if_then(b.with_constant(Op::equal, place, 0), [&] {
+      const ValueId part = b.with_constant(Op::divide, coordinate, folded);
+      for (std::size_t i = first; i < end; ++i) {
+        b.store(b.element(array, b.add(start_of(i), part)), values[i]);
+      }
+    });
+    barrier(/*buffers_too=*/false);
+    for (std::size_t i = first; i < end; ++i)
+      values[i] = fold_array(b, op, array, start_of(i), parts);
+  }
   return values;
 }
 
