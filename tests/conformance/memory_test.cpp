@@ -72,6 +72,21 @@ TEST(Memory, OneBufferMayBePassedTwice) {
   EXPECT_THAT(buffer.download(), testing::Each(8));
 }
 
+TEST(Memory, ALoadStaysAheadOfAStoreThroughAnotherArgument) {
+  const wk::Kernel replace = [](wk::Span<std::uint32_t> a, wk::Span<const std::uint32_t> b,
+                                wk::Span<std::uint32_t> old) {
+    const auto i = wk::global_id().x;
+    const wk::Val before = b[i];
+    a[i] = 5;
+    old[i] = before;
+  };
+  const auto buffer = device().upload(std::vector<std::uint32_t>(64, 3));
+  const auto old = device().zeros<std::uint32_t>(64);
+  device().launch(replace, wk::Groups{1, 64}, buffer, buffer, old);
+  EXPECT_THAT(buffer.download(), testing::Each(5));
+  EXPECT_THAT(old.download(), testing::Each(3));
+}
+
 TEST(Memory, ABufferOverTheLimitIsRefusedAndTheDeviceGoesOn) {
   const std::uint64_t bytes = device().info().max_buffer_bytes + 1;
   EXPECT_TRUE(throws(wk::ErrorCode::limit_exceeded, "over the limit",

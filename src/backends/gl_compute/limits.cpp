@@ -5,6 +5,7 @@
 
 #include "gl/backend.h"
 #include "passes/emulate_subgroups.h"
+#include "support/math.h"
 
 namespace wavekiln::gl_compute {
 namespace {
@@ -44,7 +45,7 @@ Limits query_limits(const gl::Context& context) {
                  .max_storage_blocks = std::min(number(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
                                                 number(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
                  .max_shared_bytes = number(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
-.wide_shared = !gl::is_software(context.driver())},
+                 .wide_shared = !gl::is_software(context.driver())},
       .max_group_threads = number(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
       .max_block_bytes = number(GL_MAX_SHADER_STORAGE_BLOCK_SIZE),
       .alignment = std::max(number(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT), 16U)};
@@ -76,7 +77,8 @@ void state_limits(DeviceInfo& info, const Limits& limits) {
   info.max_shared_bytes = shader.max_shared_bytes;
   if (info.emulates_subgroups) {
     info.subgroup_size = passes::emulated_subgroup_size;
-    info.max_shared_bytes -= passes::emulation_shared_bytes(limits.max_group_threads);
+    info.max_shared_bytes -=
+        round_up(passes::emulation_shared_bytes(limits.max_group_threads), 256);
   }
 
   using enum DType;

@@ -34,7 +34,8 @@ class GlslComputeDialect final : public GlslScalars {
   /// Words of memory, declared as an array of `uint`, `uvec2` or `uvec4`; a buffer, as several.
   struct Array {
     std::string name;
-    std::uint32_t widths = 1;  ///< The words in an element of each declaration, joined by `|`.
+    std::uint32_t widths = 1;     ///< The words in an element of each declaration, joined by `|`.
+    bool changes_unseen = false;  ///< Other threads write it, or this one does by another name.
 
     /// The declaration that serves an access of `count` words best.
     [[nodiscard]] std::uint32_t width_for(std::uint32_t count) const;

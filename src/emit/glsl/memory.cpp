@@ -96,11 +96,13 @@ std::string GlslComputeDialect::qualifiers(ValueId buffer) const {
 }
 
 void GlslComputeDialect::declare_buffer(ValueId buffer, std::size_t binding) {
-  const Array& array = arrays_[buffer];
+  Array& array = arrays_[buffer];
+  const std::string memory = qualifiers(buffer);
+  array.changes_unseen = memory.starts_with("coherent");
   for (const std::uint32_t width : {1, 2, 4}) {
     if ((array.widths & width) == 0) continue;
     globals_ += text("layout(std430, binding = {0}) {1}buffer Buffer{0}x{2} {{ {3} {4}[]; }};\n",
-                     binding, qualifiers(buffer), width, words_type(width), array.name_for(width));
+                     binding, memory, width, words_type(width), array.name_for(width));
   }
 }
 
@@ -118,14 +120,17 @@ std::string GlslComputeDialect::place(const Inst& inst) {
     code.line("uint {}[{}];", array.name, words);
   } else {
     const passes::MemoryUse use = uses_.get(inst.result());
-    const std::uint32_t width = use.atomic || !target_.wide_shared ? 1 : std::bit_floor(use.load_widths | 1);
-    array = {code.new_name("shared"), width};
+    const std::uint32_t width =
+        use.atomic || !target_.wide_shared ? 1 : std::bit_floor(use.load_widths | 1);
+    array = {code.new_name("shared"), width, /*changes_unseen=*/true};
     globals_ += text("shared {} {}[{}];\n", words_type(width), array.name_for(width),
                      ceil_div(words, width));
   }
   return array.name;
 }
 
+/// Mesa 22 moves a load down to its only use, even past `barrier` or a store to the same memory
+/// under another name. It stops at a `precise` variable, and at a fence.
 Expressions GlslComputeDialect::load(const Inst& inst) {
   const Array& array = arrays_[inst.operands[0]];
   const std::string& index = code.operand(inst, 0);
@@ -133,17 +138,18 @@ Expressions GlslComputeDialect::load(const Inst& inst) {
   const std::uint32_t width = array.width_for(count);
   Expressions words;
   for (std::uint32_t first = 0; first < count; first += width) {
-    const std::string element = array.element(width, index, first);
-    if (width == 1) {
-      words.push_back(element);
-      continue;
-    }
     const std::string name = code.new_name();
-    code.line("{} {} = {};", words_type(width), name, element);
+    code.line("{}{} {} = {};", array.changes_unseen && version().precise ? "precise " : "",
+              words_type(width), name, array.element(width, index, first));
     for (std::uint32_t i = 0; i < std::min(width, count); ++i) {
-      words.push_back(width <= count ? text("{}.{}", name, components[i])
-                                     : text("{}[{} % {}u + {}u]", name, index, width, i));
+      words.push_back(width == 1       ? name
+                      : width <= count ? text("{}.{}", name, components[i])
+                                       : text("{}[{} % {}u + {}u]", name, index, width, i));
     }
+  }
+  if (array.changes_unseen && !version().precise &&
+      module.type(inst.operands[0]).space != Space::shared) {
+    fence(Scope::workgroup, buffers);
   }
   return words;
 }
