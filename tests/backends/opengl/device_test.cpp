@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <wavekiln/wavekiln.h>
 
+#include <numeric>
 #include <thread>
 
 #include "gl/egl/library.h"
@@ -208,7 +209,8 @@ class GlProgram : public GlDevice {
 INSTANTIATE_TEST_SUITE_P(, GlProgram, testing::Values("opengles"));
 
 TEST_P(GlProgram, RefusedSourceGivesTheDriversWords) {
-  EXPECT_TRUE(throws(compile_failed, "undeclared_name", [&] { link("void main() { undeclared_name = 1; }"); }));
+  EXPECT_TRUE(throws(compile_failed, "undeclared_name",
+                     [&] { link("void main() { undeclared_name = 1; }"); }));
   link("void main() {}");
 }
 
