@@ -76,11 +76,16 @@ Value declare_array(Storage storage, const Layout& element, std::uint64_t size, 
   const std::string_view name = shared ? "a Shared array" : "a Local array";
   step.require_threads(name);
   if (size == 0) step.refuse("{} must have at least one element", name);
-  const std::uint64_t limit = shared ? step.tracer.device.max_shared_bytes : max_local_bytes;
+  const DeviceInfo& device = step.tracer.device;
+  if (shared && !device.capabilities.barriers) {
+    step.fail_here(ErrorCode::unsupported,
+                   text("{} ({}) has no shared memory", device.id, device.name));
+  }
+  const std::uint64_t limit = shared ? device.max_shared_bytes : max_local_bytes;
   if (size > limit / element.size) {
     step.fail_here(ErrorCode::limit_exceeded,
                    text("{} of {} {} is over the limit of {} bytes on {}", name, size,
-                        dsl::plural_name(element), limit, step.tracer.device.id));
+                        dsl::plural_name(element), limit, device.id));
   }
   const Space space = shared ? Space::shared : Space::thread;
   const TypeId array =

@@ -121,6 +121,8 @@ void normalise_tiles(const Plan& plan, Matrix<const Any> x, Matrix<const Any> me
 }
 
 Plan plan_for(const Tensor& x, bool channels_last) {
+  // A thread that sums a tile's places alone must not make too long a chain of them.
+  if (!x.device().info().capabilities.barriers) return {channels_last, 16, 16};
   const std::uint32_t elements = x.device().info().kind == DeviceKind::cpu ? 4096 : 2048;
   const std::uint64_t length = x.shape()[x.shape().rank() - 1];
   const auto cols =

@@ -152,6 +152,36 @@ auto parts_kernel(const Variant& variant) {
       });
 }
 
+/// The same with a thread for each element that is written, which adds up its part that far.
+template <class T>
+auto elements_kernel(std::size_t outer_axes) {
+  return Kernel("cumsum", [outer_axes](Span<const Any> in, Span<const Any> carries, Span<Any> out,
+                                       Span<Any> totals, Steps sizes, Val<Vec2u> in_strides,
+                                       Val<Vec2u> out_strides, Steps lengths, Steps in_steps,
+                                       Steps out_steps) {
+    const Index at = global_id().x;
+    const Index row = global_id().y;
+    const Index plane = global_id().z;
+    const auto place = [&](const Steps& steps, const Val<Vec2u>& strides, const Index& col) {
+      return plane_of(outer_axes, lengths, steps, plane) + row * strides.x + col * strides.y;
+    };
+    WK_IF ((at < (out.given() ? sizes.y : sizes.z)) & (row < sizes.x) & (plane < lengths.w)) {
+      const Index part = out.given() ? at / sizes.w : at;
+      const Index own = (plane * sizes.x + row) * sizes.z + part;
+      const Index end = out.given() ? at + 1 : min(part * sizes.w + sizes.w, sizes.y);
+      Var<T> sum;
+      for (auto col : range(part * sizes.w, end))
+        sum += in.load<T>(place(in_steps, in_strides, col));
+      if (carries.given()) {
+        WK_IF (part > 0) {
+          sum += carries.load<T>(own - 1);
+        }
+      }
+      out.given() ? out.store(place(out_steps, out_strides, at), sum) : totals.store(own, sum);
+    }
+  });
+}
+
 /// Sums that workgroups post for later ones. Level 0 has that of each part of a line, and each
 /// level above has those of whole runs of `lanes` from the one below. A word holds 32 bits of a sum
 /// and a flag, so one atomic access moves both.
@@ -299,15 +329,21 @@ void launch_passes(const Tensor& a, const Tensor& out, const Planes& planes, std
                    schedule.teams};
   using Maybe = std::optional<Tensor>;
   const auto launch = [&](const Maybe& carries, const Maybe& to, const Maybe& totals) {
-    device.launch(kernel_for(variant, [&] { return parts_kernel<T>(variant); }), grid, source,
-                  carries, to, totals, sizes, planes.strides(0), planes.strides(1),
-                  planes.lengths(), planes.steps(0), planes.steps(1));
+    const auto run = [&](const auto& kernel, const auto& threads) {
+      device.launch(kernel, threads, source, carries, to, totals, sizes, planes.strides(0),
+                    planes.strides(1), planes.lengths(), planes.steps(0), planes.steps(1));
+    };
+    if (device.info().capabilities.scattered_writes)
+      return run(kernel_for(variant, [&] { return parts_kernel<T>(variant); }), grid);
+    run(kernel_for(variant.outer_axes, [&] { return elements_kernel<T>(variant.outer_axes); }),
+        Threads{to ? planes.cols.length : parts, planes.rows.length, planes.count()});
   };
   if (parts == 1) return launch({}, result, {});
   const Tensor totals = device.empty(dtype_of<T>, {lines, parts});
   launch({}, {}, totals);
-  scan(totals, 1, totals);
-  launch(totals, result, {});
+  const Tensor carries = device.empty(dtype_of<T>, {lines, parts});
+  scan(totals, 1, carries);
+  launch(carries, result, {});
 }
 
 void scan(const Tensor& a, std::size_t axis, const Tensor& out) {
@@ -330,12 +366,14 @@ void scan(const Tensor& a, std::size_t axis, const Tensor& out) {
 
 wavekiln::Tensor wavekiln::cumsum(const Tensor& a, const AxisOptions& options) {
   const std::size_t axis = ops::find_axis("cumsum", a.shape(), options.axis);
+  // With a thread for each element, one would overwrite what another has yet to read.
+  const bool in_place = a.device().info().capabilities.scattered_writes;
   return ops::produce({"cumsum",
                        {{"a", a}},
                        ops::total_type(a.dtype()),
                        a.shape(),
                        options.out,
                        ops::any_view,
-                       true},
+                       in_place},
                       [&](const Tensor& out) { ops::scan(a, axis, out); });
 }

@@ -75,6 +75,7 @@ Tensor embedding(const Tensor& table, const Tensor& indices, const Output& optio
       device.launch(ops::kernel_for(tile, [&] { return gather_kernel(tile); }), source, places,
                     ops::as_bits(out.reshape(rows)));
     });
+    if (!device.info().capabilities.reports) return;
     static const Kernel check{"embedding", &check_indices};
     device.launch(check, Threads{places.size()}, places, table.shape()[0]);
   });

@@ -18,9 +18,10 @@ std::size_t line_axis(std::string_view operation, const Shape& shape, int axis) 
 ops::Result like_input(std::string_view operation, std::vector<ops::Input> inputs,
                        const std::optional<Tensor>& out) {
   const Tensor& a = *inputs[0].tensor;
-  return {
-      operation, std::move(inputs), ops::fraction_type(a.dtype()), a.shape(), out, ops::any_view,
-      true};
+  // Only a barrier keeps a line from being written while other threads still measure it.
+  const bool in_place = ops::common_device(operation, inputs).info().capabilities.barriers;
+  return {operation,     std::move(inputs), ops::fraction_type(a.dtype()), a.shape(), out,
+          ops::any_view, in_place};
 }
 
 Tensor rescaled(const ops::RescaleWork& work, const std::optional<Tensor>& out) {

@@ -42,9 +42,11 @@ void multiply_tiles(BlockFormat format, Activation activation, const Schedule& s
     };
     Var total = zeros<float>(rows, vectors);
     Var weights = unpack(Word(0U));
+    const bool ahead = target().capabilities.barriers;  // Or else no thread holds a whole tile.
     for (auto step : pipelined(x_tiles.cols())) {
+      if (!ahead) weights = unpack(step);
       total = mma(cast<T>(weights), transposed(x_tiles.load(at.row, step)), total);
-      weights = unpack(step + 1U);
+      if (ahead) weights = unpack(step + 1U);
     }
     const auto finish = [&](Val<float> sum, Word r, Word v) {
       return ops::finish_sum(sum, v, r, bias, bias_strides, activation);
@@ -107,11 +109,14 @@ void multiply_in_tiles(const QuantizedProduct& product) {
 
 /// Up to this many vectors, reading the weights again for each few beats unpacking them into tiles.
 std::uint64_t most_streamed_vectors(const DeviceInfo& device, DType type) {
+  if (!device.capabilities.barriers) return 0;
   if (device.kind == DeviceKind::cpu) return 64;
   return uses_tensor_cores(device, type) ? 8 : 16;
 }
 
-bool has_kernels(DType type) {
+bool has_kernels(const DeviceInfo& device, DType type) {
+  // Tiles round the weights to the type of x, which a few vectors are otherwise spared.
+  if (!device.capabilities.barriers) return type == DType::f32;
   return type == DType::f32 || type == DType::f16 || type == DType::bf16;
 }
 
@@ -125,10 +130,11 @@ void multiply(const Tensor& x, const Tensor& weights, BlockFormat format,
                                     : device.zeros(DType::f32, {vectors, block_weights});
   const Tensor right =
       x.size() != 0 ? weights : device.zeros(DType::u8, {rows, 2 * ops::block_halves(format)});
-  QuantizedProduct product{.x = has_kernels(left.dtype()) ? left : cast(left, DType::f32),
-                           .weights = ops::as_packed(right, format),
-                           .activation = options.activation,
-                           .out = out.reshape({vectors, rows})};
+  QuantizedProduct product{
+      .x = has_kernels(device.info(), left.dtype()) ? left : cast(left, DType::f32),
+      .weights = ops::as_packed(right, format),
+      .activation = options.activation,
+      .out = out.reshape({vectors, rows})};
   if (options.bias) {
     const Tensor bias = options.bias->broadcast_to(out.shape()).reshape({vectors, rows});
     product.bias = bias.storage();

@@ -120,7 +120,9 @@ void turn(const Tensor& a, const RopeOptions& options, std::uint64_t rotated, co
     kept.back().strides[2] = 1;
   }
   ops::for_strided_planes("rope", std::move(kept), along, [&](const ops::Planes& planes) {
-    ops::with_tuned_size("rope", a, planes, usual_rows_per_thread, [&](std::uint32_t rows) {
+    const std::uint32_t usual =
+        out.device().info().capabilities.scattered_writes ? usual_rows_per_thread : 1;
+    ops::with_tuned_size("rope", a, planes, usual, [&](std::uint32_t rows) {
       if (out.dtype() == DType::f64) return launch<double, double>(a, options, out, planes, rows);
       // In f32 the angle at position 100,000 would be off by a hundredth.
       out.device().info().supports(DType::f64)

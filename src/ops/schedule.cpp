@@ -16,6 +16,10 @@ namespace {
 /// Less than this takes about as long as its launch, whatever the schedule.
 constexpr std::uint64_t least_tuned_elements = 1 << 16;
 
+/// Without barriers one thread takes this much of a line by itself, so a long line takes a tree of
+/// passes.
+constexpr std::uint32_t lone_run = 32;
+
 bool is_cpu(const DeviceInfo& device) { return device.kind == DeviceKind::cpu; }
 
 /// The least power of two that covers `length`, but no more than `most`.
@@ -43,6 +47,7 @@ std::uint64_t ample_groups(const DeviceInfo& device) {
 
 /// A tile of up to `elements`, as long in the direction of memory as is of use.
 LineTile line_tile(const DeviceInfo& device, std::uint32_t elements, const Lines& lines) {
+  if (!device.capabilities.barriers) return {lone_run, lines.count == 1 ? 1U : 64U, lines.down};
   if (lines.count == 1) {
     return {lines.planes == 1 ? elements : covering(lines.length, elements), 1, lines.down};
   }
@@ -59,6 +64,7 @@ bool has_transposed_operand(const Planes& planes) {
 }
 
 bool holds_whole_lines(const DeviceInfo& device, DType type, const Lines& lines) {
+  if (!device.capabilities.barriers) return lines.length <= lone_run;
   // SwiftShader takes minutes to compile a kernel that holds the longer lines.
   const std::uint32_t most = is_cpu(device) ? 65536 : device.is_gpu() ? 16384 : 4096;
   return lines.length * (lines.down ? covering(lines.count, 32) : 1) <=
@@ -70,7 +76,8 @@ bool holds_whole_lines(const DeviceInfo& device, DType type, const Lines& lines)
 void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& planes,
                      std::uint32_t usual, const std::function<void(std::uint32_t)>& launch) {
   const std::uint64_t rows = planes.count() * planes.rows.length;
-  if (rows * planes.cols.length < least_tuned_elements) return launch(usual);
+  const bool size_matters = a.device().info().capabilities.barriers;
+  if (!size_matters || rows * planes.cols.length < least_tuned_elements) return launch(usual);
   const auto others = [usual] {
     std::vector<Schedule> sizes;
     for (const std::uint32_t size : {usual / 4, usual / 2, usual * 2, usual * 4}) {
@@ -113,6 +120,7 @@ std::uint32_t reduce_size(const DeviceInfo& device, std::size_t bytes, const Lin
 
 ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, const Lines& lines) {
   const LineTile tile = line_tile(device, size, lines);
+  if (!device.capabilities.barriers) return {tile, 1};
   const std::uint64_t tiles = ceil_div(lines.length, std::uint64_t{tile.along}) *
                               ceil_div(lines.count, std::uint64_t{tile.across}) * lines.planes;
   // No chain of additions is longer than the upper bound, which keeps long sums accurate.
@@ -151,8 +159,11 @@ std::uint32_t scan_size(const DeviceInfo& device, DType type, const Planes& plan
 
 ScanSchedule scan_schedule(const DeviceInfo& device, std::uint32_t size, const Planes& planes) {
   const std::uint64_t length = planes.cols.length;
+  if (!device.capabilities.scattered_writes) return {.part = lone_run};
   const bool side_by_side = planes.cols.strides[0] != 1 && planes.rows.length >= 16;
-  const std::uint32_t lanes = side_by_side || length < 16 ? 1 : std::max(device.subgroup_size, 1U);
+  const std::uint32_t lanes = side_by_side || length < 16 || device.emulates_subgroups
+                                  ? 1
+                                  : std::max(device.subgroup_size, 1U);
   const std::uint32_t threads = std::bit_floor(std::min(device.max_group_threads, 256U));
   ScanSchedule schedule{.lanes = lanes,
                         .steps = covering(ceil_div(length, std::uint64_t{lanes}), size),

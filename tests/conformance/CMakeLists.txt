@@ -19,3 +19,9 @@ foreach(size 0 4 8 64)
   set_tests_properties(conformance.subgroup${size} PROPERTIES
     ENVIRONMENT "WAVEKILN_DEVICE=simulated;WAVEKILN_SUBGROUP_SIZE=${size}")
 endforeach()
+
+# The simulator's checks, on the kernels that the operations choose for the least capable devices.
+foreach(limits small lone)
+  add_test(NAME conformance.${limits} COMMAND conformance_tests --limited ${limits}
+    "--gtest_filter=-Memory*:Integer*:Float*:Function*:*Image*:Bit*:Queue*:Launch*:*LongInput")
+endforeach()

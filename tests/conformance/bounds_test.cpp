@@ -17,6 +17,7 @@ WK_STRUCT(Node, links, weight);
 class Bounds : public testing::Test {
  protected:
   void SetUp() override {
+    REQUIRE(reports);
     wk::DebugOptions options = before_;
     options.check_bounds = true;
     wk::set_debug_options(device(), options);

@@ -289,6 +289,7 @@ TEST(Image, OneTooWideForAnyHardwareWorksBesideAnother) {
 }
 
 TEST(Image, ABarrierHandsTexelsToOtherThreads) {
+  REQUIRE(barriers);
   const wk::Kernel reverse = [](wk::ImageView<wk::Vec4u> image) {
     auto id = wk::global_id();
     for ([[maybe_unused]] auto trip : wk::range(3)) {

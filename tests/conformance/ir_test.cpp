@@ -129,6 +129,7 @@ TEST(Ir, AnIfMayBeLeftFromDeepInside) {
 }
 
 TEST(Ir, VectorsAreLoadedComputedAndStoredWhole) {
+  REQUIRE(barriers);
   const std::vector<uint32_t> result = run(R"(
     %stage = variable [16, 0] : ptr<shared, array<u32, 96, 4>>
     %first = multiply %t, %4 : u32

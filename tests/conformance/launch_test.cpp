@@ -108,41 +108,49 @@ TEST(Launch, WideIndicesWork) {
   EXPECT_EQ(out.download(), expected);
 }
 
-TEST(Launch, ScalarsOfEveryTypeArrive) {
-  if (device().info().types.size() < 13) GTEST_SKIP() << "the device lacks some types";
-  const wk::Kernel gather = [](wk::Val<bool> a, wk::Val<std::int8_t> b, wk::Val<double> c,
+template <class Real>
+void expect_scalars_to_arrive() {
+  const wk::Kernel gather = [](wk::Val<bool> a, wk::Val<std::int8_t> b, wk::Val<Real> c,
                                wk::Val<std::uint16_t> d, wk::Val<std::int64_t> e,
                                wk::Val<wk::Float16> f, wk::Val<wk::BFloat16> g, wk::Val<float> h,
-                               wk::Span<double> out, wk::Val<std::uint8_t> i) {
+                               wk::Span<Real> out, wk::Val<std::uint8_t> i) {
     int at = 0;
-    const auto put = [&](const auto&... values) { ((out[at++] = wk::cast<double>(values)), ...); };
+    const auto put = [&](const auto&... values) { ((out[at++] = wk::cast<Real>(values)), ...); };
     put(a, b, c, d, e, f, g, h, i);
   };
-  const auto out = device().zeros<double>(9);
+  const auto out = device().zeros<Real>(9);
   device().launch(gather, wk::Groups{1, 1}, true, -5, 0.1, 60000, -(1LL << 40), 1.5F, -3.0, 7, out,
                   200);
-  EXPECT_THAT(out.download(), testing::ElementsAre(1, -5, 0.1, 60000, -0x1p40, 1.5, -3, 7, 200));
+  EXPECT_THAT(out.download(),
+              testing::ElementsAre(1, -5, Real(0.1), 60000, -0x1p40, 1.5, -3, 7, 200));
+}
+
+TEST(Launch, ScalarsOfEveryTypeArrive) {
+  const bool has_f64 = device().info().supports(wk::DType::f64);
+  if (device().info().types.size() < (has_f64 ? 13 : 12))
+    GTEST_SKIP() << "the device lacks some types";
+  has_f64 ? expect_scalars_to_arrive<double>() : expect_scalars_to_arrive<float>();
 }
 
 template <std::size_t>
-using Wide = double;
+using Wide = uint64_t;
 
 template <std::size_t... I>
-double sum_of_arguments(std::index_sequence<I...> /*positions*/) {
-  const wk::Kernel<wk::Span<double>, Wide<I>...> sum = [](auto out, auto... values) {
-    wk::Var total = 0.0;
-    ((total = total * 0.5 + values), ...);
+uint64_t sum_of_arguments(std::index_sequence<I...> /*positions*/) {
+  const wk::Kernel<wk::Span<uint64_t>, Wide<I>...> sum = [](auto out, auto... values) {
+    wk::Var total = uint64_t{0};
+    ((total = total * 3 + values), ...);
     out[0] = total;
   };
-  const auto out = device().zeros<double>(1);
-  device().launch(sum, wk::Groups{1, 1}, out, static_cast<double>(I)...);
+  const auto out = device().zeros<uint64_t>(1);
+  device().launch(sum, wk::Groups{1, 1}, out, static_cast<uint64_t>(I)...);
   return out.download()[0];
 }
 
 TEST(Launch, ArgumentsMayOutgrowPushConstants) {
-  REQUIRE_TYPE(double);
-  double expected = 0;
-  for (int i = 0; i < 40; ++i) expected = expected * 0.5 + i;
+  REQUIRE_TYPE(uint64_t);
+  uint64_t expected = 0;
+  for (int i = 0; i < 40; ++i) expected = expected * 3 + i;
   EXPECT_EQ(sum_of_arguments(std::make_index_sequence<40>{}), expected);
 }
 

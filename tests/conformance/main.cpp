@@ -5,6 +5,8 @@
 //
 // `--generate TARGET FOLDER` runs the suite on the simulated device, and also writes each kernel's
 // code for TARGET (a back end's name) into FOLDER as 1, 2, 3..., for an outside compiler to check.
+//
+// `--limited NAME` runs it on a simulated device that has no more than `limited_simulator` says.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -12,6 +14,7 @@
 
 #include "conformance/conformance.h"
 #include "hal/forwarding.h"
+#include "limited_simulator.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
 #include "support/host.h"
@@ -75,9 +78,12 @@ const wk::Device& device() { return *under_test; }
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   const bool generates = argc == 4 && std::string_view(argv[1]) == "--generate";
+  const bool limited = argc == 3 && std::string_view(argv[1]) == "--limited";
   std::optional<Device> opened;
   try {
-    opened = generates ? open_recorder(argv[2], argv[3]) : open_device();
+    opened = generates ? open_recorder(argv[2], argv[3])
+             : limited ? test::limited_simulator(argv[2])
+                       : open_device();
   } catch (const Error& error) {
     std::cout << error.what() << '\n';
     const bool excused = !generates && error.code() == ErrorCode::unavailable &&

@@ -18,6 +18,7 @@ std::string printed(const wk::Kernel<Parameters...>& kernel, const Arguments&...
 }
 
 TEST(Print, LinesComeByLaunchWorkgroupAndThread) {
+  REQUIRE(reports);
   const wk::Kernel greet = [](wk::Val<float> x) {
     const auto i = wk::global_id().x;
     WK_IF (i % 3 == 0) {
@@ -44,6 +45,7 @@ void expect_shown(T value, const std::string& expected) {
 }
 
 TEST(Print, EveryScalarTypeLooksAsItDoesOnTheHost) {
+  REQUIRE(reports);
   expect_shown(true, "true");
   expect_shown<std::int8_t>(-128, "-128");
   expect_shown<std::uint16_t>(65535, "65535");
@@ -56,6 +58,7 @@ TEST(Print, EveryScalarTypeLooksAsItDoesOnTheHost) {
 }
 
 TEST(Print, FieldsVectorsAndHostValues) {
+  REQUIRE(reports);
   const wk::Kernel show = [](wk::Val<float> x) {
     wk::print("{{{:#06x}}} [{:7.2f}] [{:<3}] {} {:.1f} {} %s \"*/", wk::local_index() + 255, x, 7,
               wk::global_id() + 1U, wk::Vec2f{1, 2}, "a {} b");
@@ -79,6 +82,7 @@ TEST(Print, AWrongTextIsRefusedWithItsLine) {
 }
 
 TEST(Print, ATileKernelPrintsOnceForEachTripAndElement) {
+  REQUIRE(reports);
   const wk::Kernel show = [](wk::Matrix<const int> x) {
     wk::print("start");
     const auto tiles = x.tiles(2, 3);
@@ -101,6 +105,7 @@ TEST(Print, ATileKernelPrintsOnceForEachTripAndElement) {
 }
 
 TEST(Print, LostLinesAreCountedAndHideNoFailure) {
+  REQUIRE(reports);
   if (device().info().kind == wk::DeviceKind::simulator) GTEST_SKIP() << "it loses no line";
   constexpr std::ptrdiff_t threads = 400 * 1024;
   const wk::Kernel flood = [] {
@@ -124,6 +129,7 @@ T halved(T x) {
 }
 
 TEST(Assert, OneFunctionServesHostAndKernel) {
+  REQUIRE(reports);
   EXPECT_EQ(halved(6), 3);
   EXPECT_TRUE(throws(wk::ErrorCode::kernel_fault, "assertion failed: x % 2 == 0: 7 is odd",
                      [] { halved(7); }));
@@ -134,12 +140,13 @@ TEST(Assert, OneFunctionServesHostAndKernel) {
   const auto launch = [&] { device().launch(halve, wk::Groups{2, 2}, x); };
   EXPECT_EQ(report_of(device(), launch), "");
   EXPECT_EQ(report_of(device(), launch),
-            "-14: halve: assertion failed: x % 2 == 0: 3 is odd, in thread (1, 0, 0) of workgroup "
+            "-15: halve: assertion failed: x % 2 == 0: 3 is odd, in thread (1, 0, 0) of workgroup "
             "(1, 0, 0)");
   EXPECT_EQ(x.download()[3], 3);
 }
 
 TEST(Assert, AThreadThatFailsDoesNoHarmAndHoldsNobodyUp) {
+  REQUIRE(reports);
   for (const bool waits : {false, true}) {
     const wk::Kernel write = [waits](wk::Span<int> x) {
       const auto at = wk::local_index() << 24;
@@ -156,6 +163,7 @@ TEST(Assert, AThreadThatFailsDoesNoHarmAndHoldsNobodyUp) {
 }
 
 TEST(Assert, AHostConditionFailsWhereAThreadComesToIt) {
+  REQUIRE(reports);
   const wk::Kernel unreachable = [](wk::Val<uint32_t> which) {
     WK_IF (wk::local_index() == which) {
       WK_ASSERT(false, "reached");

@@ -68,6 +68,7 @@ TEST(Views, OperationsOnASliceEqualThoseOnACopy) {
 }
 
 TEST(Views, BoundsAreThoseOfTheView) {
+  REQUIRE(reports);
   const wk::DebugOptions before = wk::debug_options(device());
   wk::set_debug_options(device(), {.check_bounds = true, .optimize = before.optimize});
   const auto buffer = device().upload(std::array{1, 2, 3, 4});
@@ -205,6 +206,7 @@ TEST(Graphs, CopyToAndFromPinnedMemoryAtEachLaunch) {
 }
 
 TEST(Graphs, AssertAtEachLaunch) {
+  REQUIRE(reports);
   const wk::Kernel check{"check", [](wk::Span<const int> x) { WK_ASSERT(x[0] < 2, "{}", x[0]); }};
   const auto x = device().zeros<int>(1);
   const wk::Graph graph(device(), [&] {

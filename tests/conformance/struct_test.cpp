@@ -62,10 +62,13 @@ wk::Val<Motion> slowed(const wk::Val<Motion>& motion) { return {motion.velocity 
 TEST(Struct, WholeValuesMoveThroughVariablesAndArrays) {
   const wk::Kernel shuffle = [](wk::Span<const Particle> in, wk::Span<Particle> out) {
     const auto i = wk::local_index();
-    const wk::Shared<Particle> held(8);
-    held[7 - i] = in[i];
-    wk::barrier();
-    wk::Var mine = held[i];
+    wk::Var mine = in[7 - i];
+    if (wk::target().capabilities.barriers) {
+      const wk::Shared<Particle> held(8);
+      held[7 - i] = in[i];
+      wk::barrier();
+      mine = held[i];
+    }
     const wk::Val before = mine;
     const wk::Local<Motion> motions(2);
     for (auto k : wk::range(2)) motions[1 - k] = before.history[k];
@@ -142,6 +145,7 @@ struct Totals {
 WK_STRUCT(Totals, count, sum, table);
 
 TEST(Struct, FieldsTakeAtomicsAndLongArraysAreCopied) {
+  REQUIRE(atomics);
   const wk::Kernel gather = [](wk::Span<Totals> totals) {
     const auto i = wk::global_id().x;
     wk::atomic_add(totals[0].count, 1);

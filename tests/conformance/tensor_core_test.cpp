@@ -116,10 +116,10 @@ TEST_F(TensorCores, RowsNeedNotBeAligned) {
 
 TEST_F(TensorCores, ResultsMayHaveElementsOfAnySize) {
   REQUIRE_TYPE(std::int8_t);
-  REQUIRE_TYPE(double);
   for (const size_t n : {48, 35}) {
     expect_product<Float16, std::int8_t>({{64, 32, 16}}, 20, n, 8);
-    expect_product<Float16, double>({{64, 48, 16}}, 20, n, 8);
+    if (device().info().supports(DType::f64))
+      expect_product<Float16, double>({{64, 48, 16}}, 20, n, 8);
   }
 }
 
@@ -169,6 +169,7 @@ TEST_F(TensorCores, BatchesKeepApartAndOnePastTheEndIsEmpty) {
 }
 
 TEST_F(TensorCores, AnEpilogueMayLoadMapReduceAndStore) {
+  REQUIRE(barriers);
   const wk::Kernel layer = [](Halves a, Halves b, Matrix<const float> bias, Matrix<float> c,
                               Matrix<float> row_sums, Matrix<float> col_peaks) {
     for (auto row : wk::distribute(c.tiles(128, 32).rows())) {
@@ -290,6 +291,7 @@ TEST_F(TensorCores, TheLastOfALoopsStoresToOnePlaceStays) {
 }
 
 TEST_F(TensorCores, ALoopMayCarryAFactorAndHoldAProductInF32) {
+  REQUIRE(barriers);
   const auto mixed = [](Halves a, Halves b, Matrix<float> c) {
     for (auto row : wk::distribute(2)) {
       wk::Var sum = wk::zeros<float>(64, 32);
@@ -306,6 +308,7 @@ TEST_F(TensorCores, ALoopMayCarryAFactorAndHoldAProductInF32) {
 }
 
 TEST_F(TensorCores, ALoopSeesWhatWasStoredBeforeIt) {
+  REQUIRE(barriers);
   const auto negating = [](Matrix<Float16> a, Halves b, Matrix<float> c) {
     for (auto row : wk::distribute(2)) {
       a.tiles(64, 48).store(row, 0, -a.tiles(64, 48).load(row, 0));

@@ -201,6 +201,7 @@ TEST(Tile, ControlFlowCarriesTiles) {
 }
 
 TEST(Tile, ATripSeesWhatItStored) {
+  REQUIRE(barriers);
   const wk::Kernel mirror = [](Out x) {
     for (auto i : wk::distribute(x.batches())) {
       const auto whole = x.tiles(32, 32, i);

@@ -43,6 +43,8 @@ TEST_F(Tune, AKernelThatWorksInPlaceRunsOnceAndARefusedScheduleIsSkipped) {
 }
 
 TEST_F(Tune, EveryTimedRunOfAnAtomicAppendStartsFromTheCallersCounter) {
+  REQUIRE(atomics);
+  REQUIRE(reports);
   const wk::Kernel append = [](wk::Span<std::uint32_t> count, wk::Span<int> list) {
     const auto place = wk::atomic_add(count[0], 1U);
     WK_ASSERT(place < list.size());
@@ -86,6 +88,7 @@ TEST_F(Tune, AnImageThatIsUpdatedInPlaceIsUpdatedOnce) {
 }
 
 TEST_F(Tune, AFaultIsThrownAndLeavesTheDataAsItWas) {
+  REQUIRE(reports);
   const wk::Kernel faulty = [](wk::Span<int> x) {
     x[wk::global_id().x] += 1;
     WK_ASSERT(x.size() == 0U);

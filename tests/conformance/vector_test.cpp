@@ -148,14 +148,19 @@ TYPED_TEST(Vectors, PassThroughBuffersAndSharedArrays) {
     for (std::size_t c = 0; c < sizeof(V) / sizeof(T); ++c)
       values[i][c] = wk::cast<T>((i + 5 * c) % 7);
   }
-  const wk::Kernel reverse = [](wk::Span<V> data) {
+  const wk::Kernel reverse = [](wk::Span<const V> in, wk::Span<V> out) {
+    const auto i = wk::global_id().x;
+    if (!wk::target().capabilities.barriers) {
+      out[i] = in[i + 47 - 2 * wk::local_index()];
+      return;
+    }
     const wk::Shared<V> held(48);
-    held[47 - wk::local_index()] = data[wk::global_id().x];
+    held[47 - wk::local_index()] = in[i];
     wk::barrier();
-    data[wk::global_id().x] = held[wk::local_index()];
+    out[i] = held[wk::local_index()];
   };
-  const auto data = device().upload(values);
-  device().launch(reverse, wk::Groups{2, 48}, data);
+  const auto data = device().empty<V>(96);
+  device().launch(reverse, wk::Groups{2, 48}, device().upload(values), data);
   std::reverse(values.begin(), values.begin() + 48);
   std::reverse(values.begin() + 48, values.end());
   EXPECT_TRUE(data.download() == values);

@@ -6,6 +6,7 @@ namespace {
 using std::uint32_t;
 
 TEST(Workgroup, EachHasItsOwnSharedMemory) {
+  REQUIRE(barriers);
   const wk::Kernel exchange = [](wk::Span<uint32_t> out) {
     const wk::Shared<uint32_t> ids(64);
     ids[wk::local_index()] = wk::group_id().x;
@@ -20,6 +21,7 @@ TEST(Workgroup, EachHasItsOwnSharedMemory) {
 }
 
 TEST(Workgroup, BarriersWorkInsideLoops) {
+  REQUIRE(barriers);
   const wk::Kernel scan = [](wk::Span<uint32_t> x) {
     const auto size = static_cast<uint32_t>(wk::group_size().x);
     const auto t = wk::local_index();
@@ -50,6 +52,7 @@ TEST(Workgroup, BarriersWorkInsideLoops) {
 
 /// The conditions are equal across the workgroup, but only at run time.
 TEST(Workgroup, BarriersWorkUnderConditionsReadFromMemory) {
+  REQUIRE(barriers);
   const wk::Kernel rotate = [](wk::Span<const uint32_t> turns, wk::Span<uint32_t> out) {
     const auto t = wk::local_index();
     const wk::Shared<uint32_t> ring(40);
@@ -89,6 +92,7 @@ TEST(Workgroup, BarriersWorkUnderConditionsReadFromMemory) {
 }
 
 TEST(Workgroup, ABarrierOrdersBuffersToo) {
+  REQUIRE(barriers);
   const wk::Kernel transpose = [](wk::Span<float> x) {
     const auto id = wk::local_id();
     x[id.y * 9 + id.x] += 0.5F;
@@ -104,6 +108,7 @@ TEST(Workgroup, ABarrierOrdersBuffersToo) {
 }
 
 TEST(Workgroup, AllOfSharedMemoryCanBeUsed) {
+  REQUIRE(barriers);
   const uint32_t size = device().info().max_shared_bytes / 8;
   const wk::Kernel fill = [size](wk::Span<uint32_t> out) {
     const wk::Shared<uint32_t> up(size);
@@ -123,6 +128,7 @@ TEST(Workgroup, AllOfSharedMemoryCanBeUsed) {
 }
 
 TEST(Workgroup, NarrowNeighboursDoNotOverwriteEachOther) {
+  REQUIRE(barriers);
   REQUIRE_TYPE(std::uint8_t);
   REQUIRE_TYPE(wk::BFloat16);
   const wk::Kernel reverse = [](wk::Span<std::uint8_t> out) {
@@ -141,6 +147,8 @@ TEST(Workgroup, NarrowNeighboursDoNotOverwriteEachOther) {
 }
 
 TEST(Atomics, AHistogramCountsEveryElement) {
+  REQUIRE(barriers);
+  REQUIRE(atomics);
   const wk::Kernel histogram = [](wk::Span<uint32_t> counts) {
     const auto t = wk::local_index();
     const wk::Shared<uint32_t> bins(7);
@@ -165,6 +173,7 @@ using AtomicTypes = testing::Types<std::int32_t, uint32_t, std::int64_t, std::ui
 TYPED_TEST_SUITE(AtomicIntegers, AtomicTypes, );
 
 TYPED_TEST(AtomicIntegers, EachUpdateHappensOnceAndGivesTheOldValue) {
+  REQUIRE(atomics);
   using T = TypeParam;
   REQUIRE_TYPE(T);
   constexpr int n = 600;
@@ -219,9 +228,15 @@ void expect_float_sums() {
   EXPECT_THAT(total.download(), testing::ElementsAre(500, 250));
 }
 
-TEST(Atomics, FloatsAdd) { expect_float_sums<float>(); }
+TEST(Atomics, FloatsAdd) {
+  REQUIRE(barriers);
+  REQUIRE(atomics);
+  expect_float_sums<float>();
+}
 
 TEST(Atomics, DoublesAdd) {
+  REQUIRE(barriers);
+  REQUIRE(atomics);
   REQUIRE_TYPE(double);
   expect_float_sums<double>();
 }

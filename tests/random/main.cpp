@@ -44,15 +44,15 @@ class Route {
     if (name == "spirv" || name == "simulated") return;
     const runtime::ListedDevice listed = runtime::list_devices(runtime::find_backend(name))[0];
     device_ = listed.backend->open(listed.index, listed.info);
-    subgroup_size_ = listed.info.subgroup_size;
+    info_ = listed.info;
     std::cout << "Device: " << listed.info.id << " (" << listed.info.name << ")\n";
   }
 
   /// Reports a difference or an error, and gives whether there was none.
   bool check(unsigned seed, bool with_listing) {
     constexpr std::array sizes{32U, 4U, 8U, 64U};
-    const RandomKernel kernel =
-        random_kernel(seed, device_ ? subgroup_size_ : sizes.at(seed / 3 % sizes.size()));
+    const RandomKernel kernel = device_ ? random_kernel(seed, info_)
+                                        : random_kernel(seed, sizes.at(seed / 3 % sizes.size()));
     ir::Module module = kernel.module;
     bool optimised = false;
     std::optional<std::string> problem;
@@ -86,7 +86,7 @@ class Route {
 
   std::string name_;
   std::unique_ptr<hal::Device> device_;
-  std::uint32_t subgroup_size_ = 0;
+  DeviceInfo info_;
 };
 
 std::optional<unsigned> number(std::string_view digits) {
@@ -130,7 +130,7 @@ int main(int argc, char** argv) {
   const auto first = argc == 4 ? number(argv[1]) : std::nullopt;
   const auto count = argc == 4 ? number(argv[2]) : std::nullopt;
   if (!first || !count) {
-    std::cerr << "Usage: random_tests FIRST_SEED COUNT simulated|spirv|cpu|vulkan|cuda\n";
+    std::cerr << "Usage: random_tests FIRST_SEED COUNT BACKEND|spirv\n";
     return 2;
   }
   return wavekiln::test::check_seeds(*first, *count, argv[3]);

@@ -1,5 +1,8 @@
 // Flash attention. A tile of queries walks over the keys, and keeps for each query the highest
-// score so far, and the sums of the weights and of the weighted values relative to it.
+// score so far, and the sums of the weights and of the weighted values relative to it. Where
+// threads cannot share a tile, all scores are written out instead, for `softmax` and `matmul`.
+#include <wavekiln/ops/layers.h>
+#include <wavekiln/ops/matmul.h>
 #include <wavekiln/struct.h>
 
 #include <cmath>
@@ -23,6 +26,12 @@ struct Counts {
 };
 WK_STRUCT(Counts, queries, heads, parts, mask_batch_step, mask_head_step);
 
+enum class Pass : std::uint8_t {
+  whole,
+  scores,  ///< Scaled and masked.
+  values,  ///< With zeros beyond each batch's length.
+};
+
 /// What a kernel is traced for, besides its arguments' types and layouts.
 struct Variant {
   AttentionSchedule schedule;  ///< Its `parts` says only whether there are several.
@@ -32,6 +41,7 @@ struct Variant {
   bool stacked;
   /// The scale is applied with the shift, in one instruction, and powers are approximate ones of 2.
   bool quick;
+  Pass pass = Pass::whole;
   auto operator<=>(const Variant&) const = default;
 };
 
@@ -67,7 +77,7 @@ class Walk {
   using Reals = Val<Tile<Real>>;
 
  public:
-  Walk(const Variant& variant, const Arguments<Real>& given, Index head, Index part, Index row)
+  Walk(const Variant& variant, const Arguments<Real>& given, Index head, Index row)
       : variant_(variant),
         given_(given),
         m_(variant.schedule.queries),
@@ -78,28 +88,41 @@ class Walk {
         length_(key_length()),
         peak_(full<Real>(m_, 1, lowest)),
         total_(zeros<Real>(m_, 1)),
-        sums_(zeros<Real>(m_, variant.value_width)) {
+        sums_(zeros<Real>(m_, variant.value_width)) {}
+
+  [[nodiscard]] Reals masked_scores(Index step) const {
+    return masked(scores(queries(), step), step, length_);
+  }
+
+  /// Beyond its length a cache may hold NaNs, which no weight of zero would cancel.
+  [[nodiscard]] Val<Tile<T>> values(Index step, bool may_end) const {
+    const auto tile = given_.v.tiles(n_, variant_.value_width, key_head_).template load<T>(step, 0);
+    if (!may_end || !given_.key_lengths.given()) return tile;
+    return select(iota(n_, 1, 0) + step * n_ < length_, tile, 0);
+  }
+
+  void run(Index part) {
     const Index last_row =
-        variant.stacked ? given.counts.queries - 1 : min(row * m_ + m_, given.q.rows()) - 1;
+        variant_.stacked ? given_.counts.queries - 1 : min(row_ * m_ + m_, given_.q.rows()) - 1;
     const Index steps = (keys_seen_by(last_row) + (n_ - 1)) / n_;
-    const Index parts = variant.schedule.parts > 1 ? Index(given.counts.parts) : Index(1);
+    const Index parts = variant_.schedule.parts > 1 ? Index(given_.counts.parts) : Index(1);
     const Index each = (steps + parts - 1) / parts;
     const Index first = min(part * each, steps);
     const Index count = min(steps - first, each);
     const Index end = select(count == 0, 0, (first + count) * n_);
-    const auto q = given.q.tiles(m_, variant.width, head).template load<T>(row, 0);
-    variant.schedule.overlapped ? walk_overlapped(q, first, count, end)
-                                : walk(q, first, count, end);
+    const auto q = queries();
+    variant_.schedule.overlapped ? walk_overlapped(q, first, count, end)
+                                 : walk(q, first, count, end);
 
-    const Index place = head * parts + part;
-    const auto out = given.out.tiles(m_, variant.value_width, place);
-    if (!given.totals.given()) {
-      out.store(row, 0, normalised<Real>(sums_, total_));
+    const Index place = head_ * parts + part;
+    const auto out = given_.out.tiles(m_, variant_.value_width, place);
+    if (!given_.totals.given()) {
+      out.store(row_, 0, normalised<Real>(sums_, total_));
       return;
     }
-    out.store(row, 0, sums_);
-    given.levels.tiles(m_, 1, place).store(row, 0, level_of(peak_));
-    given.totals.tiles(m_, 1, place).store(row, 0, total_);
+    out.store(row_, 0, sums_);
+    given_.levels.tiles(m_, 1, place).store(row_, 0, level_of(peak_));
+    given_.totals.tiles(m_, 1, place).store(row_, 0, total_);
   }
 
  private:
@@ -124,6 +147,10 @@ class Walk {
     sums_ = mma(waiting, values(first + more, /*may_end=*/true), sums_);
   }
 
+  [[nodiscard]] Val<Tile<T>> queries() const {
+    return given_.q.tiles(m_, variant_.width, head_).template load<T>(row_, 0);
+  }
+
   [[nodiscard]] Index key_length() const {
     const Span<const Any>& lengths = given_.key_lengths;
     if (!lengths.given()) return given_.k.rows();
@@ -146,13 +173,6 @@ class Walk {
   [[nodiscard]] Reals scores(Val<Tile<T>> q, Index step) const {
     const auto keys = given_.k.tiles(n_, variant_.width, key_head_).template load<T>(step, 0);
     return mma(q, transposed(keys), zeros<Real>(m_, n_));
-  }
-
-  /// Beyond its length a cache may hold NaNs, which no weight of zero would cancel.
-  [[nodiscard]] Val<Tile<T>> values(Index step, bool may_end) const {
-    const auto tile = given_.v.tiles(n_, variant_.value_width, key_head_).template load<T>(step, 0);
-    if (!may_end || !given_.key_lengths.given()) return tile;
-    return select(iota(n_, 1, 0) + step * n_ < length_, tile, 0);
   }
 
   /// Keys from `end` on are not this trip's.
@@ -226,12 +246,43 @@ void attend_tiles(const Variant& variant, const Arguments<Accumulator<T>>& given
     // The longest walks start first.
     const Index row = rows - 1 - index;
     if (!paired) {
-      Walk<T>(variant, given, head, part, row);
+      Walk<T>(variant, given, head, row).run(part);
     } else {
       for (auto end : range(select(row == index, Index(1), 2)))
-        Walk<T>(variant, given, head, part, select(end == 0, row, index));
+        Walk<T>(variant, given, head, select(end == 0, row, index)).run(part);
     }
   }
+}
+
+template <class T>
+void write_out(const Variant& variant, const Arguments<Accumulator<T>>& given) {
+  const bool scores = variant.pass == Pass::scores;
+  const std::uint32_t rows = scores ? variant.schedule.queries : variant.schedule.keys;
+  const std::uint32_t cols = scores ? variant.schedule.keys : variant.value_width;
+  const auto grid = given.out.tiles(rows, cols);
+  for (auto [batch, row, col] : distribute(given.out.batches(), grid.rows(), grid.cols())) {
+    const Walk<T> walk(variant, given, batch * (given.q.batches() / given.out.batches()), row);
+    const auto out = given.out.tiles(rows, cols, batch);
+    scores ? out.store(row, col, walk.masked_scores(col))
+           : out.store(row, col, walk.values(row, /*may_end=*/true));
+  }
+}
+
+/// `write` runs a pass into its tensor.
+void attend_in_passes(const AttentionProblem& problem, DType real,
+                      const std::function<void(Pass, const Tensor&)>& write) {
+  const Device device = problem.q.device();
+  const Shape& shape = problem.out.shape();
+  const std::uint64_t key_heads = problem.v.shape()[0];
+  const std::uint64_t keys = problem.v.shape()[1];
+  const Tensor scores = device.empty(real, {shape[0], shape[1], keys});
+  write(Pass::scores, scores);
+  const Tensor values =
+      problem.key_lengths ? device.empty(problem.v.dtype(), problem.v.shape()) : problem.v;
+  if (problem.key_lengths) write(Pass::values, values);
+  const Tensor weights =
+      softmax(scores).reshape({key_heads, shape[0] / key_heads * shape[1], keys});
+  problem.out.copy_from(matmul(weights, values, {.type = problem.out.dtype()}).reshape(shape));
 }
 
 /// Weighs each part's sums by how far its peak lies below the highest.
@@ -258,25 +309,35 @@ void join_parts(std::uint32_t m, std::uint32_t width, bool quick, In sums, In le
   }
 }
 
+template <class T, class Real = Accumulator<T>>
+auto attention_kernel(const Variant& variant) {
+  return Kernel("attention", [variant](Val<Counts> numbers, Val<Real> scale, Val<Real> coarse, In q,
+                                       In k, In v, In mask, Span<const Any> lengths, Out out,
+                                       Out levels, Out totals) {
+    (variant.pass == Pass::whole ? attend_tiles<T> : write_out<T>)(variant, {numbers, scale, coarse,
+                                                                             q, k, v, mask, lengths,
+                                                                             out, levels, totals});
+  });
+}
+
 template <class T>
-void launch_as(const AttentionProblem& problem, const Variant& variant, const Counts& counts) {
+void launch_as(const AttentionProblem& problem, Variant variant, const Counts& counts) {
   using Real = Accumulator<T>;
   const Device device = problem.q.device();
-  const auto kernel = kernel_for(variant, [&] {
-    return Kernel("attention", [variant](Val<Counts> numbers, Val<Real> scale, Val<Real> coarse,
-                                         In q, In k, In v, In mask, Span<const Any> lengths,
-                                         Out out, Out levels, Out totals) {
-      attend_tiles<T>(variant,
-                      {numbers, scale, coarse, q, k, v, mask, lengths, out, levels, totals});
-    });
-  });
   const double scale = problem.scale * (variant.quick ? std::numbers::log2e : 1);
   const double coarse = variant.quick ? std::exp2(std::ceil(std::log2(scale))) : 1;
   const auto launch = [&](const Tensor& out, const std::optional<Tensor>& levels,
                           const std::optional<Tensor>& totals) {
-    device.launch(kernel, counts, scale, coarse, problem.q, problem.k, problem.v, problem.mask,
-                  problem.key_lengths, out, levels, totals);
+    device.launch(kernel_for(variant, [&] { return attention_kernel<T>(variant); }), counts, scale,
+                  coarse, problem.q, problem.k, problem.v, problem.mask, problem.key_lengths, out,
+                  levels, totals);
   };
+  if (!device.info().capabilities.barriers) {
+    return attend_in_passes(problem, dtype_of<Real>, [&](Pass pass, const Tensor& out) {
+      variant.pass = pass;
+      launch(out, std::nullopt, std::nullopt);
+    });
+  }
   if (counts.parts == 1) return launch(problem.out, std::nullopt, std::nullopt);
 
   const Shape& shape = problem.out.shape();
@@ -304,13 +365,15 @@ void launch_attention(const AttentionProblem& problem, const AttentionSchedule& 
     return static_cast<std::uint32_t>(round_up(std::max<std::uint64_t>(tensor.shape()[2], 1), 16));
   };
   const bool adds_mask = problem.mask && problem.mask->dtype() != DType::boolean;
+  const Device device = problem.q.device();
   Variant variant{.schedule = schedule,
                   .width = width_of(problem.q),
                   .value_width = width_of(problem.v),
                   .causal = problem.causal,
                   .stacked = problem.queries != problem.q.shape()[1],
-                  .quick = problem.q.device().info().is_gpu() && size_of(type) == 2 && !adds_mask &&
-                           problem.scale > 0x1p-20 && problem.scale < 0x1p20};
+                  .quick = device.info().is_gpu() && device.info().capabilities.barriers &&
+                           size_of(type) == 2 && !adds_mask && problem.scale > 0x1p-20 &&
+                           problem.scale < 0x1p20};
   variant.schedule.parts = std::min(schedule.parts, 2U);
   const std::uint32_t head_step = problem.mask_has_heads ? 1 : 0;
   const Counts counts{problem.queries, problem.heads, schedule.parts,

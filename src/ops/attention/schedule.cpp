@@ -121,6 +121,8 @@ std::vector<Schedule> other_schedules(const AttentionSchedule& usual,
 void attend(const AttentionProblem& problem) {
   const Device device = problem.q.device();
   const DeviceInfo& info = device.info();
+  // Tile sides hardly matter where each score has a thread to itself.
+  if (!info.capabilities.barriers) return launch_attention(problem, {16, 16});
   const AttentionSchedule usual = shared_out(usual_tiles(problem, info), problem, info);
   const auto others = [&] { return other_schedules(usual, problem, info); };
   run_tuned(device, "attention",

@@ -195,11 +195,34 @@ std::shared_ptr<detail::EpilogueState> detail::define_epilogue(std::size_t opera
 namespace ops {
 namespace {
 
+void launch(const Product& product, ProductSchedule schedule, const std::optional<Tensor>& b);
+
+/// For a device that allows too few buffers: the user's epilogue gets a kernel of its own.
+void launch_apart(const Product& product, const ProductSchedule& schedule,
+                  const std::optional<Tensor>& b) {
+  Product first = product;
+  first.c = product.c.device().empty(DType::f32, product.c.shape());
+  first.epilogue = nullptr;
+  Product second{.c = product.c, .epilogue = product.epilogue};
+  for (std::size_t i = Product::first_operand; i < Product::fused_count; ++i)
+    std::swap(first.fused[i], second.fused[i]);
+  launch(first, schedule, b);
+  finish_product(second, first.c);
+}
+
 void launch(const Product& product, ProductSchedule schedule, const std::optional<Tensor>& b) {
+  const auto& fused = product.fused;
+  const auto buffers =
+      (b ? 3 : 2) + std::ranges::count_if(fused, &std::optional<Tensor>::has_value);
+  const bool has_own =
+      b || fused[Product::a_scale] || fused[Product::b_scale] || fused[Product::bias];
+  if (has_own && product.epilogue != nullptr &&
+      std::cmp_greater(buffers, product.c.device().info().capabilities.max_buffers)) {
+    return launch_apart(product, schedule, b);
+  }
   static detail::EpilogueState no_epilogue;
   const std::uint32_t parts = std::exchange(schedule.parts, std::min(schedule.parts, 2U));
   Variant variant{schedule, product.factors, product.tf32, product.activation};
-  const auto& fused = product.fused;
   for (std::size_t i = 0; i < fused.size(); ++i) {
     const std::optional<Tensor>& tensor = fused[i];
     variant.has_rows[i] = tensor && tensor->shape()[1] > 1;

@@ -82,10 +82,20 @@ ProductSchedule usual_tiles(const Product& product, ProductForm form, const Devi
   return {form, 1, n, side_for(product.depth(), 16, elements / n < 16 ? 16 : elements / n)};
 }
 
+/// Where a thread forms each sum alone: enough parts for a GPU's threads, and none so long that a
+/// driver would give up on its thread.
+std::uint32_t lone_parts(const Product& product) {
+  constexpr std::uint64_t ample_threads = 1 << 14;
+  const std::uint64_t filling = std::min(ample_threads / product.c.size(), product.depth() / 128);
+  return static_cast<std::uint32_t>(
+      std::clamp<std::uint64_t>(std::max(filling, ceil_div(product.depth(), 2048U)), 1, 1024));
+}
+
 /// Enough parts of the inner axis to keep the device busy, if each still has a fair number of
 /// steps.
 std::uint32_t usual_parts(const Product& product, const ProductSchedule& tile,
                           const DeviceInfo& device) {
+  if (!device.capabilities.barriers) return lone_parts(product);
   constexpr std::uint64_t fewest_steps = 8;
   std::uint64_t room = device.compute_units != 0 ? device.compute_units : device.is_gpu() ? 64 : 1;
   if (tile.form != ProductForm::tiles && device.is_gpu()) room *= 8;

@@ -5,7 +5,6 @@
 #include "tile/element/lower.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <optional>
 
@@ -32,7 +31,7 @@ class Lowering {
         builder_(module, module.body),
         flow_(module, source_, builder_.u32(0)) {}
 
-  void run(std::uint32_t most_threads) {
+  void run() {
     for_each_inst(source_, [&](const Inst& inst) {
       if (inst.op == Op::print) refuse(inst, "a tile kernel cannot print");
       if (inst.op != Op::tile_store) return;
@@ -45,7 +44,9 @@ class Lowering {
     std::uint32_t elements = 1;
     for (const auto& [rows, cols] : shapes_) elements = std::max(elements, rows * cols);
     module_.level = Level::thread;
-    module_.group_size = {std::min(std::bit_ceil(elements), most_threads), 1, 1};
+    const auto most = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(device_.max_group_threads, device_.max_group_size.x));
+    module_.group_size = {std::min(elements, most), 1, 1};
     walk(source_);
   }
 
@@ -351,9 +352,8 @@ class Lowering {
 
 }  // namespace
 
-void lower_to_elements(Module& module, const DeviceInfo& device, std::uint32_t threads,
-                       bool group_per_trip) {
-  Lowering(module, device, group_per_trip).run(threads);
+void lower_to_elements(Module& module, const DeviceInfo& device, bool group_per_trip) {
+  Lowering(module, device, group_per_trip).run();
   passes::promote_variables(module);
 }
 

@@ -8,9 +8,8 @@
 
 namespace wavekiln::tile {
 
-/// What `lower_generic` does on such a device, with up to `threads` in a workgroup. Throws
+/// What `lower_generic` does on such a device. Throws
 /// `unsupported`, with the line, for what takes threads that work together.
-void lower_to_elements(ir::Module& module, const DeviceInfo& device, std::uint32_t threads,
-                       bool group_per_trip);
+void lower_to_elements(ir::Module& module, const DeviceInfo& device, bool group_per_trip);
 
 }  // namespace wavekiln::tile

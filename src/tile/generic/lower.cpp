@@ -40,7 +40,7 @@ void lower_generic(ir::Module& module, const DeviceInfo& device, bool group_per_
     prefetch_loads(module);
     ThreadLowering(module, device, threads_for(module, device)).run(group_per_trip);
   } else {
-    lower_to_elements(module, device, most_threads(device), group_per_trip);
+    lower_to_elements(module, device, group_per_trip);
   }
   ir::verify(module);
   passes::simplify(module);

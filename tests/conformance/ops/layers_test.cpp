@@ -198,11 +198,17 @@ TEST(Embedding, AnIndexOutOfRangeGivesZerosAndIsReported) {
   for (const double wrong : {2.0, -1.0, 0x1p32}) {
     const wk::Tensor out = floats(Numbers(4, 9), {2, 2});
     const std::string number = std::to_string(static_cast<std::int64_t>(wrong));
-    EXPECT_TRUE(throws(wk::ErrorCode::kernel_fault,
-                       "index " + number + " at place 0 is not among the table's 2 rows", [&] {
-                         wk::embedding(table, to_device(DType::i64, {wrong, 1}, {2}), {.out = out});
-                         device().synchronize();
-                       }));
+    const auto look_up = [&] {
+      wk::embedding(table, to_device(DType::i64, {wrong, 1}, {2}), {.out = out});
+      device().synchronize();
+    };
+    if (device().info().capabilities.reports) {
+      EXPECT_TRUE(throws(wk::ErrorCode::kernel_fault,
+                         "index " + number + " at place 0 is not among the table's 2 rows",
+                         look_up));
+    } else {
+      look_up();
+    }
     EXPECT_THAT(to_host(out), ElementsAre(0, 0, 3, 4));
   }
 }

@@ -59,13 +59,19 @@ Memory::Memory(Pool& pool, RandomKernel& kernel, std::uint32_t shared_arrays)
   hash_ = dice.one_in(3) ? b_.element(hashes_, thread_) : b_.variable(Space::thread, u32_type);
   b_.store(hash_, thread_);
   arrays_.push_back(global_array(pool.number_type()));
+  if (!pool.device.capabilities.barriers) shared_arrays = 0;
+  // A back end may need some for itself.
+  std::uint64_t room = std::uint64_t{pool.device.max_shared_bytes} * 3 / 4;
   for (std::uint32_t i = 0; i < shared_arrays; ++i) {
     const TypeId type = pool.number_type();
-    arrays_.push_back({b_.variable(Space::shared, array_type(type, owned * threads_)), type,
-                       Space::shared, false, !dice.one_in(3)});
+    const TypeId array = array_type(type, owned * threads_);
+    if (b_.types().size_of(array) > room) continue;
+    room -= b_.types().size_of(array);
+    arrays_.push_back(
+        {b_.variable(Space::shared, array), type, Space::shared, false, !dice.one_in(3)});
     fill(arrays_.back());
   }
-  if (shared_arrays > 0 && dice.one_in(4)) {
+  if (shared_arrays > 0 && pool.device.capabilities.atomics && dice.one_in(4)) {
     shared_counter_ = b_.variable(Space::shared, u32_type);
     b_.if_then(b_.with_constant(Op::equal, local_, 0), [&] { b_.store(shared_counter_, scalar); });
     b_.barrier();
@@ -91,6 +97,13 @@ ValueId Memory::add_buffer(const std::string& name, TypeId element, std::uint32_
   }
   kernel_.scalars.push_back(scalar);
   return kernel_.module.add_param(b_.types().pointer(Space::global, array), name, read_only);
+}
+
+bool Memory::has_spare_buffer() const {
+  const std::size_t float_types = pool_.device.supports(DType::f64) ? 4 : 3;
+  // One parameter is a scalar.
+  return kernel_.buffers.size() - 1 + float_types - float_outputs_.size() <
+         pool_.device.capabilities.max_buffers;
 }
 
 Memory::Array Memory::global_array(TypeId element) {
@@ -238,14 +251,14 @@ void Memory::update_atomically() {
   const ValueId operand = pool_.of(u32_type).id;
   if (shared_counter_ != no_value) {
     b_.emit(Op::atomic, u32_type, {shared_counter_, operand}, relaxed(Combine::add, Space::shared));
-  } else if (pool_.dice.one_in(6)) {
+  } else if (pool_.dice.one_in(6) && has_spare_buffer()) {
     // Sums of these stay exact.
     const ValueId tally = add_buffer("tally", f32_type, owned);
     std::ranges::fill(kernel_.buffers.back(), 0);
     const ValueId small = b_.convert(b_.with_constant(Op::bit_and, operand, 3), DType::f32);
     b_.emit(Op::atomic, f32_type, {b_.element(tally, small_index()), small},
             relaxed(Combine::add, Space::global));
-  } else {
+  } else if (counters_ != no_value || has_spare_buffer()) {
     if (counters_ == no_value)
       counters_ = add_buffer("counters", u32_type, counter_combines.size());
     const std::uint32_t which = pool_.dice.below(counter_combines.size());

@@ -50,6 +50,8 @@ class Memory {
   ir::TypeId array_type(ir::TypeId element, std::uint32_t count);
   ir::ValueId add_buffer(const std::string& name, ir::TypeId element, std::uint32_t count,
                          bool read_only = false);
+  /// Beside those that float results may still need.
+  [[nodiscard]] bool has_spare_buffer() const;
   Array global_array(ir::TypeId element);
   void fill(const Array& array);
   Array any_array();

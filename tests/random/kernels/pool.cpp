@@ -24,7 +24,7 @@ DType Pool::integer_type() {
 
 DType Pool::float_type() {
   using enum DType;
-  return dice.among({f32, f32, f32, f64, f16, bf16});
+  return dice.among({f32, f32, f32, device.supports(f64) ? f64 : f32, f16, bf16});
 }
 
 TypeId Pool::number_type() {

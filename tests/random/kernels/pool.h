@@ -1,6 +1,8 @@
 // The values that a random kernel has in scope, what is known of each, and the dice.
 #pragma once
 
+#include <wavekiln/device_info.h>
+
 #include <array>
 #include <random>
 
@@ -42,10 +44,12 @@ inline bool is_half(DType type) { return type == DType::f16 || type == DType::bf
 
 class Pool {
  public:
-  Pool(ir::Builder& builder, unsigned seed) : b(builder), dice(seed) {}
+  Pool(ir::Builder& builder, unsigned seed, const DeviceInfo& target)
+      : b(builder), dice(seed), device(target) {}
 
   ir::Builder& b;
   Dice dice;
+  const DeviceInfo& device;
 
   void add(const Value& value) { values_.push_back(value); }
   [[nodiscard]] std::size_t size() const { return values_.size(); }

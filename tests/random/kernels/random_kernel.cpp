@@ -69,7 +69,7 @@ class Generator {
       return construct();
     if (left_.statements == 0) return std::nullopt;
     --left_.statements;
-    if (kind >= 21 && together()) {
+    if (kind >= 21 && together() && pool_.device.capabilities.barriers) {
       for (Open& construct : open_) construct.has_barrier = true;
       return memory_.read_neighbour();
     }
@@ -82,7 +82,9 @@ class Generator {
       case 3:
       case 4: memory_.write_own(); break;
       case 5: memory_.declare_local(); break;
-      case 6: memory_.update_atomically(); break;
+      case 6:
+        pool_.device.capabilities.atomics ? memory_.update_atomically() : memory_.write_own();
+        break;
       case 7:
       case 8: return float_arithmetic(pool_);
       case 9:
@@ -281,9 +283,15 @@ class Generator {
 }  // namespace
 
 RandomKernel random_kernel(unsigned seed, std::uint32_t subgroup_size) {
+  return random_kernel(seed, DeviceInfo{.max_shared_bytes = UINT32_MAX,
+                                        .subgroup_size = subgroup_size,
+                                        .types = {DType::f64}});
+}
+
+RandomKernel random_kernel(unsigned seed, const DeviceInfo& device) {
   RandomKernel kernel;
   Builder builder(kernel.module, kernel.module.body);
-  Pool pool(builder, seed);
+  Pool pool(builder, seed, device);
   kernel.module.name = text("seed {}", seed);
   kernel.module.group_size = pool.dice.among<Size3>({{64, 1, 1},
                                                      {64, 1, 1},
@@ -295,7 +303,7 @@ RandomKernel random_kernel(unsigned seed, std::uint32_t subgroup_size) {
                                                      {5, 7, 1},
                                                      {32, 1, 1},
                                                      {1, 1, 1}});
-  if (pool.dice.one_in(3)) kernel.module.subgroup_size = subgroup_size;
+  if (pool.dice.one_in(3)) kernel.module.subgroup_size = device.subgroup_size;
   Generator(kernel, pool, budget_for(seed)).run();
   return kernel;
 }

@@ -5,6 +5,8 @@
 // within `float_tolerance`.
 #pragma once
 
+#include <wavekiln/device_info.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +28,8 @@ struct RandomKernel {
 /// A seed gives the same kernel on any host; multiples of 20 give larger ones, and of 100 the
 /// largest. With a subgroup size of 0 it uses no subgroups.
 RandomKernel random_kernel(unsigned seed, std::uint32_t subgroup_size = 32);
+/// One within the capabilities and the shared memory of `device`, with f64 only if it has that.
+RandomKernel random_kernel(unsigned seed, const DeviceInfo& device);
 
 /// How far two devices' f32 and f64 results may be apart, in units of the type's epsilon. No result
 /// is larger than 2. The 16-bit floats must be equal, apart from denormals of bf16.
