@@ -59,6 +59,8 @@ Device open_recorder(std::string_view target, const char* folder) {
   simulated.info.kind = DeviceKind::software;
   simulated.info.max_shared_bytes =
       std::min(simulated.info.max_shared_bytes, generator->device.max_shared_bytes);
+  std::erase_if(simulated.info.types,
+                [&](DType type) { return !generator->device.supports(type); });
   return Device(std::make_shared<detail::DeviceState>(
       simulated.info,
       std::make_unique<Recorder>(simulated.backend->open(0, simulated.info), *generator, folder)));

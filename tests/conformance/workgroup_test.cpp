@@ -167,6 +167,20 @@ TEST(Atomics, AHistogramCountsEveryElement) {
   EXPECT_THAT(counts.download(), testing::ElementsAre(2000, 4000, 4000, 0, 4000, 0, 0));
 }
 
+/// GLSL and WGSL have no atomics of 64 bits, so the right answer there is a refusal.
+template <class T>
+bool lacks_atomics_of() {
+  const std::string& backend = device().info().backend;
+  return sizeof(T) == 8 && (backend == "webgpu" || backend.starts_with("opengl"));
+}
+
+template <class T>
+void expect_no_atomics_of() {
+  const wk::Kernel add = [](wk::Span<T> total) { wk::atomic_add(total[0], 1); };
+  EXPECT_TRUE(throws(wk::ErrorCode::unsupported, "no 64-bit atomics",
+                     [&] { device().launch(add, wk::Groups{1, 1}, device().zeros<T>(1)); }));
+}
+
 template <class T>
 class AtomicIntegers : public testing::Test {};
 using AtomicTypes = testing::Types<std::int32_t, uint32_t, std::int64_t, std::uint64_t>;
@@ -176,6 +190,7 @@ TYPED_TEST(AtomicIntegers, EachUpdateHappensOnceAndGivesTheOldValue) {
   REQUIRE(atomics);
   using T = TypeParam;
   REQUIRE_TYPE(T);
+  if (lacks_atomics_of<T>()) return expect_no_atomics_of<T>();
   constexpr int n = 600;
   const wk::Kernel update = [](wk::Span<T> cells, wk::Span<T> tickets, wk::Span<T> swapped) {
     const auto i = wk::cast<T>(wk::global_id().x);
@@ -238,6 +253,7 @@ TEST(Atomics, DoublesAdd) {
   REQUIRE(barriers);
   REQUIRE(atomics);
   REQUIRE_TYPE(double);
+  if (lacks_atomics_of<double>()) return expect_no_atomics_of<double>();
   expect_float_sums<double>();
 }
 
