@@ -2,6 +2,7 @@
 #include "dispatcher/roster.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/format.h"
 
@@ -66,6 +67,14 @@ void Roster::leave(const Error& error, Reason reason) {
   entry.left_at = Clock::now();
 }
 
+bool Roster::find_more() {
+  const std::size_t before = entries_.size();
+  if (const auto find = std::exchange(entries_.back().source.find_more, nullptr)) {
+    for (runtime::DeviceSource& source : find()) entries_.push_back({std::move(source)});
+  }
+  return entries_.size() > before;
+}
+
 bool Roster::open(std::size_t rank) {
   Entry& entry = entries_[rank];
   try {
@@ -87,7 +96,7 @@ bool Roster::open(std::size_t rank) {
 
 bool Roster::open_next() {
   const auto open_first = [&](const auto& suits) {
-    for (std::size_t rank = 0; rank < entries_.size(); ++rank) {
+    for (std::size_t rank = 0; rank < entries_.size() || find_more(); ++rank) {
       if (suits(entries_[rank]) && open(rank)) return true;
     }
     return false;

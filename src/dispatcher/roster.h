@@ -59,12 +59,14 @@ class Roster {
     std::optional<Reason> reason{};  ///< Nothing if it would not open.
   };
 
+  /// Gives whether there were any further devices.
+  bool find_more();
   bool open(std::size_t rank);
   [[nodiscard]] bool is_resting(const Entry& entry) const;
   [[nodiscard]] std::uint32_t recent_failures(const Entry& entry) const;
 
   const DispatcherOptions& options_;
-  std::vector<Entry> entries_;
+  std::deque<Entry> entries_;
   bool has_active_ = false;
   std::size_t rank_ = 0;
   DeviceInfo info_;

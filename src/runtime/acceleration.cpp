@@ -10,6 +10,10 @@ namespace {
 std::string_view title_of(const std::string& backend) {
   if (backend == "cuda") return "CUDA";
   if (backend == "vulkan") return "Vulkan";
+  if (backend == "webgpu") return "WebGPU";
+  if (backend == "opengl") return "OpenGL";
+  if (backend == "opengles") return "OpenGL ES";
+  if (backend == "webgl2") return "WebGL2";
   return backend;
 }
 

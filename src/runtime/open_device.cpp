@@ -101,27 +101,10 @@ std::optional<Device> try_open(const ListedDevice& device) {
   }
 }
 
-/// Stops at the first hardware that opens, so that drivers further down are never even loaded.
 Device open_best() {
-  std::vector<ListedDevice> last_resorts;
-  for (const BackendEntry& entry : runtime::backend_entries()) {
-    if (!entry.implemented) continue;
-    std::vector<ListedDevice> devices;
-    try {
-      devices = runtime::list_devices(entry);
-    } catch (const Error& error) {
-      log_line(LogLevel::info, "not using {}: {}", entry.name, error.what());
-    }
-    for (const ListedDevice& device : devices) {
-      if (!runtime::is_hardware(device.info)) {
-        last_resorts.push_back(device);
-      } else if (const std::optional<Device> opened = try_open(device)) {
-        return *opened;
-      }
-    }
-  }
-  for (const ListedDevice& device : last_resorts) {
-    if (const std::optional<Device> opened = try_open(device)) return *opened;
+  runtime::DeviceWalk walk;
+  while (const std::optional<ListedDevice> device = walk.next()) {
+    if (const std::optional<Device> opened = try_open(*device)) return *opened;
   }
   internal_error("the simulated device always opens");
 }
@@ -140,20 +123,25 @@ Device open_first(const std::vector<Choice>& choices) {
   fail(ErrorCode::unavailable, "cannot open {}", join(reasons, "; nor "));
 }
 
-std::vector<runtime::DeviceSource> sources_of(std::vector<Choice> choices) {
-  if (choices.empty()) {
-    for (const DeviceInfo& device : detect_platform().devices) {
-      if (device.kind != DeviceKind::simulator || choices.empty()) {
-        choices.push_back(parse_choice(device.id));
-      }
-    }
-  }
-  std::vector<runtime::DeviceSource> sources;
-  for (const Choice& choice : choices) {
-    const std::string index = choice.index ? text(":{}", *choice.index) : "";
-    sources.push_back(
-        {text("{}{}", choice.backend->name, index), [=] { return open_choice(choice); }});
-  }
+runtime::DeviceSource source_of(const Choice& choice) {
+  const std::string index = choice.index ? text(":{}", *choice.index) : "";
+  return {text("{}{}", choice.backend->name, index), [=] { return open_choice(choice); }};
+}
+
+/// The walk's next device, which leads on to the rest. The simulator counts only if it is the
+/// first.
+std::vector<runtime::DeviceSource> next_source(runtime::DeviceWalk walk, bool first) {
+  const std::optional<ListedDevice> device = walk.next();
+  if (!device || (device->info.kind == DeviceKind::simulator && !first)) return {};
+  runtime::DeviceSource source = source_of(parse_choice(device->info.id));
+  source.find_more = [walk] { return next_source(walk, false); };
+  return {source};
+}
+
+std::vector<runtime::DeviceSource> sources_of(const std::vector<Choice>& choices) {
+  if (choices.empty()) return next_source({}, true);
+  std::vector<runtime::DeviceSource> sources(choices.size());
+  std::ranges::transform(choices, sources.begin(), source_of);
   return sources;
 }
 

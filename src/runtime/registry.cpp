@@ -6,6 +6,7 @@
 
 #include "backends/backends.h"
 #include "support/error.h"
+#include "support/log.h"
 
 namespace wavekiln {
 namespace runtime {
@@ -98,6 +99,25 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry) {
 }
 
 bool is_hardware(const DeviceInfo& info) { return info.kind < DeviceKind::software; }
+
+std::optional<ListedDevice> DeviceWalk::next() {
+  for (; hardware_.empty() && !unasked_.empty(); unasked_ = unasked_.subspan(1)) {
+    const BackendEntry& entry = unasked_.front();
+    if (!entry.implemented) continue;
+    try {
+      for (ListedDevice& device : list_devices(entry)) {
+        (is_hardware(device.info) ? hardware_ : last_resorts_).push_back(std::move(device));
+      }
+    } catch (const Error& error) {
+      log_line(LogLevel::info, "not using {}: {}", entry.name, error.what());
+    }
+  }
+  std::deque<ListedDevice>& devices = hardware_.empty() ? last_resorts_ : hardware_;
+  if (devices.empty()) return std::nullopt;
+  ListedDevice device = std::move(devices.front());
+  devices.pop_front();
+  return device;
+}
 
 }  // namespace runtime
 

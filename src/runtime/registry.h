@@ -1,6 +1,8 @@
 // The back ends, in order of preference, and the devices that they report.
 #pragma once
 
+#include <deque>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -33,5 +35,17 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry);
 
 /// Software adapters and simulators come after all hardware, whatever their back end.
 bool is_hardware(const DeviceInfo& info);
+
+/// The devices of all back ends, best first. A driver is loaded only once all hardware before it
+/// has been given.
+class DeviceWalk {
+ public:
+  std::optional<ListedDevice> next();
+
+ private:
+  std::span<const BackendEntry> unasked_ = backend_entries();
+  std::deque<ListedDevice> hardware_;
+  std::deque<ListedDevice> last_resorts_;
+};
 
 }  // namespace wavekiln::runtime

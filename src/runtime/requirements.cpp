@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "runtime/registry.h"
 #include "support/error.h"
 #include "support/math.h"
 
@@ -26,12 +27,13 @@ std::optional<DType> missing_type(const Types& types, TypeId id, const DeviceInf
 }
 
 std::string lack_message(DType type, const DeviceInfo& device) {
-  const std::vector<DeviceInfo> devices = detect_platform().devices;
-  const auto other =
-      std::ranges::find_if(devices, [&](const auto& it) { return it.supports(type); });
-  ensure(other != devices.end(), "the simulated device has every type");
-  return text("{} ({}) has no {}; {} ({}) has it", device.id, device.name, to_string(type),
-              other->id, other->name);
+  DeviceWalk walk;
+  while (const std::optional<ListedDevice> other = walk.next()) {
+    if (!other->info.supports(type)) continue;
+    return text("{} ({}) has no {}; {} ({}) has it", device.id, device.name, to_string(type),
+                other->info.id, other->info.name);
+  }
+  internal_error("the simulated device has every type");
 }
 
 /// What `inst` needs and the device lacks; empty if nothing.
