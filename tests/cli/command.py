@@ -12,10 +12,14 @@ COMMAND = os.environ["WAVEKILN_COMMAND"]
 BUILT = os.environ["WAVEKILN_BUILT"].split(",")
 # The quickest device that every machine with this build has.
 HOST_DEVICE = "cpu" if "cpu" in BUILT else "simulated"
-NO_DRIVERS = {
-    "WAVEKILN_CUDA_DRIVER": "/absent/libcuda.so.1",
-    "WAVEKILN_VULKAN_LOADER": "/absent/libvulkan.so.1",
+# For each back end, the variable that names its driver, and a file that does not exist.
+ABSENT = {
+    "cuda": ("WAVEKILN_CUDA_DRIVER", "/absent/libcuda.so.1"),
+    "vulkan": ("WAVEKILN_VULKAN_LOADER", "/absent/libvulkan.so.1"),
+    "webgpu": ("WAVEKILN_WGPU_LIBRARY", "/absent/libwgpu_native.so"),
+    **dict.fromkeys(["opengl", "opengles", "webgl2"], ("WAVEKILN_EGL", "/absent/libEGL.so.1")),
 }
+NO_DRIVERS = dict(ABSENT.values())
 
 
 class CommandTest(unittest.TestCase):

@@ -45,6 +45,26 @@ class Compile(CommandTest):
         for operation in OPERATIONS:
             self.assertEqual(self.code(f"{operation} --target cuda").count(b"__global__"), 1)
 
+    def expect_one_shader(self, backend, target, *marks):
+        """Each back end's own tests hand its source to a compiler."""
+        self.require(backend, target)
+        for operation in OPERATIONS:
+            for element in ["f32", "bf16"]:
+                source = self.code(f"{operation} --target {target} --dtype {element}")
+                self.assertEqual([source.count(mark) for mark in marks], [1] * len(marks))
+
+    def test_wgsl_is_one_shader(self):
+        self.expect_one_shader("webgpu", "wgsl", b"@compute", b"@workgroup_size")
+        self.refused("compile add --target wgsl --dtype f64", 1, "f64", env=NO_DRIVERS)
+
+    def test_glsl_is_one_shader(self):
+        self.expect_one_shader("opengl", "glsl", b"#version 430", b"void main()")
+        self.assertIn(b"double", self.code("add --target glsl --dtype f64"))
+
+    def test_essl_is_one_shader(self):
+        self.expect_one_shader("opengles", "essl", b"#version 310 es", b"void main()")
+        self.refused("compile add --target essl --dtype f64", 1, "f64", env=NO_DRIVERS)
+
     def test_spirv_is_one_module_and_never_goes_to_a_terminal(self):
         self.require("vulkan", "spirv")
         magic = (0x07230203).to_bytes(4, "little")
@@ -88,5 +108,5 @@ class Compile(CommandTest):
         self.assertEqual((self.folder / "out").read_text(), "precious")
 
     def test_what_is_not_built_says_so(self):
-        for target in ["hip", "msl", "wgsl", "glsl", "essl", "stablehlo", "verilog"]:
+        for target in ["hip", "msl", "stablehlo", "verilog"]:
             self.refused(f"compile add --target {target}", 1, target, "not built into this version")

@@ -3,7 +3,7 @@
 import json
 import os
 
-from command import BUILT, HOST_DEVICE, NO_DRIVERS, CommandTest
+from command import ABSENT, BUILT, HOST_DEVICE, NO_DRIVERS, CommandTest
 
 
 class Devices(CommandTest):
@@ -20,7 +20,7 @@ class Devices(CommandTest):
         for missing in platform["unavailable"]:
             self.assertIn(missing["reason"], text)
         named = {entry["backend"] for entry in platform["devices"] + platform["unavailable"]}
-        self.assertLessEqual({"cuda", "vulkan", "cpu", "simulated"}, named)
+        self.assertEqual({*ABSENT, "cpu", "simulated"}, named)
         self.assertIn(platform["tier"], ["low", "medium", "high", "ultra"])
         self.assertGreater(platform["host"]["memory_bytes"], 0)
         self.assertEqual(platform["plan"]["device"], platform["devices"][0]["id"])
@@ -28,6 +28,34 @@ class Devices(CommandTest):
         for device in platform["devices"]:
             self.assertIn(" ".join(device["features"]), text)
             self.assertIn(device["driver"], text)
+
+    def test_capabilities_and_emulated_subgroups_are_shown_and_nothing_else_is_said(self):
+        output, messages = self.wavekiln("devices --json")
+        self.assertEqual(messages, "")
+        text = self.wavekiln("devices")[0].decode()
+        devices = json.loads(output)["devices"]
+        everything = dict.fromkeys(["barriers", "atomics", "scattered_writes", "reports"], True)
+        self.assertEqual(devices[-1]["capabilities"], {**everything, "max_buffers": None})
+        self.assertIs(devices[-1]["emulates_subgroups"], False)
+        emulating = [device for device in devices if device["emulates_subgroups"]]
+        self.assertEqual(text.count("(emulated)"), len(emulating))
+        limited = [device["backend"] for device in devices if not device["capabilities"]["atomics"]]
+        self.assertEqual(limited, [one["backend"] for one in devices if one["backend"] == "webgl2"])
+        self.assertEqual(text.count("without: barriers, atomics, scattered writes"), len(limited))
+
+    def test_only_the_drivers_that_may_give_the_device_are_looked_for(self):
+        def looked_for(line):
+            env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loaded", **NO_DRIVERS}
+            self.wavekiln(line, env=env)
+            [log] = self.folder.glob("loaded.*")
+            loaded = log.read_text()
+            log.unlink()
+            return {backend for backend, (_, file) in ABSENT.items() if file in loaded}
+
+        self.assertLessEqual(set(ABSENT) & set(BUILT), looked_for("devices"))
+        self.assertEqual(looked_for("bench add:8 --device simulated"), set())
+        if HOST_DEVICE == "cpu":
+            self.assertEqual(looked_for("bench add:8"), {"cuda", "vulkan", "webgpu"} & set(BUILT))
 
     def test_cores_follow_the_affinity_mask(self):
         one = {min(os.sched_getaffinity(0))}
@@ -38,7 +66,7 @@ class Devices(CommandTest):
         platform = self.platform(env=NO_DRIVERS)
         self.assertEqual(platform["devices"][0]["backend"], HOST_DEVICE)
         reasons = {missing["backend"]: missing["reason"] for missing in platform["unavailable"]}
-        for backend, file in zip(["cuda", "vulkan"], NO_DRIVERS.values(), strict=True):
+        for backend, (_, file) in ABSENT.items():
             why = file if backend in BUILT else "left out of this build"
             self.assertIn(why, reasons[backend])
             self.refused(f"bench add:8 --device {backend}", 1, why, env=NO_DRIVERS)

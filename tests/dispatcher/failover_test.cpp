@@ -143,13 +143,18 @@ TEST(Failover, WithEveryDeviceGoneTheLastCommitIsWholeAndTheWorkCanGoOnLater) {
 TEST(Failover, GoesThroughEveryRealDeviceInTurn) {
   const Dispatcher dispatcher({}, hasty);
   const auto counter = dispatcher.checkpointed(Numbers{0});
-  const auto devices = static_cast<int>(dispatcher.health().size());
-  for (int i = 0; i < devices; ++i) {
-    dispatcher.launch(count, Groups{1, 4}, counter);
-    EXPECT_EQ(dispatcher.health()[i].state, DeviceHealth::State::active);
+  const auto one = dispatcher.constant(Numbers{1});
+  EXPECT_EQ(dispatcher.health().size(), 1) << "no other driver is loaded before it is needed";
+  std::vector<DeviceInfo> devices = detect_platform().devices;
+  if (devices.size() > 1) devices.pop_back();
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    dispatcher.launch(accumulate, Groups{1, 1}, 4, one, counter);
+    EXPECT_EQ(dispatcher.device_info().id, devices[i].id);
+    EXPECT_EQ(dispatcher.health().at(i).state, DeviceHealth::State::active);
     simulate_device_loss(open_device(dispatcher.device_info().id));
   }
-  EXPECT_EQ(counter.download()[0], 4 * devices);
+  EXPECT_EQ(counter.download()[0], 4 * devices.size());
+  EXPECT_EQ(dispatcher.health().size(), devices.size());
   Job job(dispatcher);
   job.run();
   job.expect_last_commit();

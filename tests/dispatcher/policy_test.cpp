@@ -220,6 +220,7 @@ TEST_F(Policy, AStepThatCannotBeDoneAgainIsNamed) {
 
 TEST(Dispatcher, AFaultGoesToItsOwnerOnADeviceThatIsShared) {
   for (const DeviceInfo& info : detect_platform().devices) {
+    if (!info.capabilities.reports) continue;
     const Device device = open_device(info.id);
     const Dispatcher faulty(info.id, {.on_event = [](const DispatchEvent&) {}});
     const Dispatcher sound(info.id);

@@ -27,7 +27,7 @@ if grep -rlIF -e "$source_folder/" -e "$build/" -e "$work/first" "$prefix"; then
 fi
 while IFS= read -r -d '' binary; do
   dynamic=$(readelf --dynamic "$binary")
-  if grep -iE 'NEEDED.*(cuda|nvrtc|cublas|vulkan|openblas|llvm)' <<<"$dynamic"; then
+  if grep -iE 'NEEDED.*(cuda|nvrtc|cublas|vulkan|openblas|llvm|libEGL|libGL|libOpenGL|wgpu)' <<<"$dynamic"; then
     fail "$binary is linked with that vendor's library"
   fi
   [[ $dynamic != *"$build/"* ]] || fail "$binary looks for libraries in the build"
