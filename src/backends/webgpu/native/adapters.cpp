@@ -1,11 +1,15 @@
 // wgpu-native's adapters. Its OpenGL ones are never asked for: they would stand in for a missing
 // Vulkan driver unnoticed, and the opengl back end serves those devices better.
 #include <algorithm>
+#include <cstdarg>
 
 #include "backends/webgpu/native/native_gpu.h"
 #include "backends/webgpu/native/subgroups.h"
 #include "hal/vendor.h"
 #include "support/error.h"
+#include "support/host.h"
+#include "support/log.h"
+#include "support/shared_library.h"
 
 namespace wavekiln::webgpu {
 namespace {
@@ -55,8 +59,25 @@ struct Found {
   Adapter adapter;
 };
 
+/// wgpu asks Vulkan for Wayland surfaces, so Mesa looks for a compositor, and libwayland complains
+/// on stderr where none can be named. No application can be using that log there.
+void mute_absent_wayland() {
+  for (const char* variable : {"XDG_RUNTIME_DIR", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"}) {
+    if (environment(variable)) return;
+  }
+  try {
+    void (*set_handler)(void (*)(const char*, std::va_list)) = nullptr;
+    SharedLibrary({.title = "libwayland", .names = {"libwayland-client.so.0"}})
+        .bind(set_handler, "wl_log_set_handler_client");
+    set_handler([](const char*, std::va_list) {});
+  } catch (const Error& error) {
+    log_line(LogLevel::debug, "{}", error.what());
+  }
+}
+
 struct Instance {
   Instance() {
+    mute_absent_wayland();
     const abi::InstanceExtras extras{.chain = {.type = abi::chained_instance_extras},
                                      .apis = apis,
                                      .flags = abi::instance_without_labels};
