@@ -8,6 +8,7 @@
 #include "ir/bit_types.h"
 #include "ir/rewrite.h"
 #include "passes/predicate_control.h"
+#include "passes/votes.h"
 #include "support/error.h"
 
 namespace wavekiln::passes {
@@ -155,7 +156,7 @@ class Exchange {
 }  // namespace
 
 std::uint32_t emulation_shared_bytes(std::uint32_t threads, std::uint32_t size) {
-  return 4 * scratch_words(threads, size) + 2 * vote_bytes;
+  return 4 * scratch_words(threads, size) + 2 * Votes::shared_bytes;
 }
 
 void emulate_subgroups(Module& module, std::uint32_t size) {

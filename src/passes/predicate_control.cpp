@@ -13,57 +13,12 @@
 #include "ir/rewrite.h"
 #include "passes/promote_variables.h"
 #include "passes/remove_dead_code.h"
+#include "passes/votes.h"
 
 namespace wavekiln::passes {
 namespace {
 
 using namespace ir;
-
-/// Tells every thread whether any has a flag set.
-class Votes {
- public:
-  ValueId any(Builder& b, ValueId flag) {
-    if (tally_ == no_value) {
-      tally_ = b.variable(Space::shared, b.types().array(u32_type, 1));
-      answer_ = b.variable(Space::shared, b.types().array(u32_type, 1));
-    }
-    const auto update = [&](Combine combine, std::uint32_t value) {
-      return b.emit(Op::atomic, u32_type, {word(b, tally_), b.u32(value)},
-                    immediates(combine, Scope::workgroup, Order::relaxed));
-    };
-    b.if_then(flag, [&] { update(Combine::bit_or, 1); });
-    b.barrier();
-    // The tally is an atomic, which `workgroupUniformLoad` may not take.
-    b.if_then(is_first(b), [&] {
-      const ValueId tally = update(Combine::exchange, 0);
-      b.store(word(b, answer_), tally);
-    });
-    b.barrier();
-    return b.with_constant(Op::not_equal, b.load(word(b, answer_)), 0);
-  }
-
-  /// Clears the tally as the kernel starts, just behind the two variables.
-  void prepare(Module& module) const {
-    if (tally_ == no_value) return;
-    Region start;
-    Builder b(module, start);
-    b.if_then(is_first(b), [&] {
-      const ValueId zero = b.u32(0);
-      b.store(word(b, tally_), zero);
-    });
-    b.barrier();
-    module.body.body.insert(module.body.body.begin() + 2, start.body.begin(), start.body.end());
-  }
-
- private:
-  static ValueId word(Builder& b, ValueId variable) { return b.element(variable, b.u32(0)); }
-  static ValueId is_first(Builder& b) {
-    return b.with_constant(Op::equal, b.builtin(Builtin::local_index), 0);
-  }
-
-  ValueId tally_ = no_value;
-  ValueId answer_ = no_value;
-};
 
 /// Selects among integers, since WGSL has no constants for infinities and NaNs.
 ValueId value_or_bits(Builder& b, ValueId condition, ValueId value, Bits bits) {
@@ -228,15 +183,16 @@ class Predicator {
     // What later code uses leaves through variables, apart from pointers: those are made again.
     Values kept;
     std::vector<Inst> pointers;
-    for (auto inst = run.body.rbegin(); inst != run.body.rend(); ++inst) {
-      for (const ValueId result : inst->results) {
+    for (std::size_t i = run.body.size(); i-- > 0;) {
+      const Inst& inst = run.body[i];
+      for (const ValueId result : inst.results) {
         if (uses_[result] == 0) continue;
         if (b_.type(result).kind != TypeKind::pointer) {
           kept.push_back(result);
           continue;
         }
-        pointers.insert(pointers.begin(), *inst);
-        for (const ValueId operand : inst->operands) ++uses_[operand];
+        pointers.insert(pointers.begin(), inst);
+        for (const ValueId operand : inst.operands) ++uses_[operand];
       }
     }
     const Values variables = variables_for(kept);

@@ -5,12 +5,9 @@
 
 namespace wavekiln::passes {
 
-/// The shared memory through which threads agree on whether a loop goes on.
-inline constexpr std::uint32_t vote_bytes = 8;
-
 /// Afterwards `Uniformity` finds no meeting that may be missed; a kernel that had none stays as it
 /// is. Meetings are barriers or subgroup operations, and an idle thread gives the latter a value
-/// that changes nothing. What it adds to memory is arrays of u32.
+/// that changes nothing. The only memory that it adds is that of `Votes`.
 void predicate_control(ir::Module& module, const MeetingRule& is_meeting);
 
 }  // namespace wavekiln::passes
