@@ -1,5 +1,6 @@
 // Shared memory, barriers and atomics.
 #include "conformance/conformance.h"
+#include "wide_atomics.h"
 
 namespace {
 
@@ -167,13 +168,6 @@ TEST(Atomics, AHistogramCountsEveryElement) {
   EXPECT_THAT(counts.download(), testing::ElementsAre(2000, 4000, 4000, 0, 4000, 0, 0));
 }
 
-/// GLSL and WGSL have no atomics of 64 bits, so the right answer there is a refusal.
-template <class T>
-bool lacks_atomics_of() {
-  const std::string& backend = device().info().backend;
-  return sizeof(T) == 8 && (backend == "webgpu" || backend.starts_with("opengl"));
-}
-
 template <class T>
 void expect_no_atomics_of() {
   const wk::Kernel add = [](wk::Span<T> total) { wk::atomic_add(total[0], 1); };
@@ -190,7 +184,8 @@ TYPED_TEST(AtomicIntegers, EachUpdateHappensOnceAndGivesTheOldValue) {
   REQUIRE(atomics);
   using T = TypeParam;
   REQUIRE_TYPE(T);
-  if (lacks_atomics_of<T>()) return expect_no_atomics_of<T>();
+  if (sizeof(T) == 8 && !wk::test::has_wide_atomics(device().info()))
+    return expect_no_atomics_of<T>();
   constexpr int n = 600;
   const wk::Kernel update = [](wk::Span<T> cells, wk::Span<T> tickets, wk::Span<T> swapped) {
     const auto i = wk::cast<T>(wk::global_id().x);
@@ -253,7 +248,7 @@ TEST(Atomics, DoublesAdd) {
   REQUIRE(barriers);
   REQUIRE(atomics);
   REQUIRE_TYPE(double);
-  if (lacks_atomics_of<double>()) return expect_no_atomics_of<double>();
+  if (!wk::test::has_wide_atomics(device().info())) return expect_no_atomics_of<double>();
   expect_float_sums<double>();
 }
 
