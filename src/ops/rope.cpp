@@ -24,10 +24,50 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
-/// The cosine and sine of a number of whole turns, which are dropped before any precision is.
+/// Where there is no f64: a number below 1 in units of 2^-64. Whole turns wrap away.
+using Fraction = std::uint64_t;
+
+Fraction to_fraction(double x) { return x < 1 ? static_cast<Fraction>(x * 0x1p64) : UINT64_MAX; }
+
+Val<Fraction> times(const Val<Fraction>& x, const Val<Fraction>& y) {
+  const Val x_high = x >> 32;
+  const Val y_high = y >> 32;
+  return x_high * y_high + ((x_high * (y & UINT32_MAX)) >> 32) +
+         ((y_high * (x & UINT32_MAX)) >> 32);
+}
+
+/// Turns for each position. `decay` is the ratio from pair to pair, or in floats its logarithm.
+template <class Angle>
+Val<Angle> frequency_of(const Index& pair, const Val<Angle>& decay) {
+  if constexpr (Float<Angle>) {
+    return exp(cast<Angle>(pair) * decay) * (std::numbers::inv_pi / 2);
+  } else {
+    Var<Fraction> frequency = to_fraction(std::numbers::inv_pi / 2);
+    Var power = decay;
+    Var rest = pair;
+    WK_WHILE (rest != 0) {
+      frequency = select(rest % 2 == 1, times(frequency, power), frequency);
+      power = times(power, power);
+      rest /= 2;
+    }
+    return frequency;
+  }
+}
+
+/// What is left, from -1/2 to 1/2, when whole turns are dropped before any precision is.
+template <class T, class Angle>
+Val<T> last_turn(const Val<Angle>& turns) {
+  if constexpr (Float<Angle>) {
+    return cast<T>(turns - rint(turns));
+  } else {
+    return cast<T>(cast<std::int32_t>(turns >> 32)) * 0x1p-32;
+  }
+}
+
+/// The cosine and sine of a number of turns.
 template <class T, class Angle>
 std::pair<Val<T>, Val<T>> direction(const Val<Angle>& turns, bool approximate) {
-  const Val<T> angle = cast<T>(turns - rint(turns)) * (2 * std::numbers::pi);
+  const Val<T> angle = last_turn<T, Angle>(turns) * (2 * std::numbers::pi);
   if constexpr (std::same_as<T, float>) {
     if (approximate) return {fast::cos(angle), fast::sin(angle)};
   }
@@ -63,7 +103,7 @@ auto rope_kernel(const Variant& variant) {
             loaded.emplace_back(a.load<T>(from[0]), a.load<T>(from[1]),
                                 positions.given() ? positions.load<Angle>(at) : cast<Angle>(at));
           }
-          const Val frequency = exp(cast<Angle>(pair) * decay) * (std::numbers::inv_pi / 2);
+          const Val frequency = frequency_of<Angle>(pair, decay);
           for (std::uint32_t i = 0; i < variant.rows_per_thread; ++i) {
             const auto& [x, y, position] = loaded[i];
             const auto [cosine, sine] = direction<T, Angle>(
@@ -94,11 +134,12 @@ void launch(const Tensor& a, const RopeOptions& options, const Tensor& out,
                     {width, height}};
   const std::optional<Tensor> positions =
       options.positions ? std::optional(planes.storage(2, *options.positions)) : std::nullopt;
+  const double decay = -std::log(options.base) / static_cast<double>(pairs);
   device.launch(
       ops::kernel_for(variant, [&] { return rope_kernel<T, Angle>(variant); }), grid,
       planes.storage(0, a), positions, planes.storage(1, out),
-      -std::log(options.base) / static_cast<double>(pairs),
-      static_cast<double>(options.offset + (positions ? 0 : planes.offsets[2])),
+      Float<Angle> ? static_cast<Angle>(decay) : static_cast<Angle>(to_fraction(std::exp(decay))),
+      static_cast<Angle>(options.offset + (positions ? 0 : planes.offsets[2])),
       Vec2u{static_cast<std::uint32_t>(planes.rows.length), static_cast<std::uint32_t>(pairs)},
       planes.strides(0), planes.strides(1), planes.strides(2), planes.lengths(), planes.steps(0),
       planes.steps(1), planes.steps(2));
@@ -125,8 +166,11 @@ void turn(const Tensor& a, const RopeOptions& options, std::uint64_t rotated, co
     ops::with_tuned_size("rope", a, planes, usual, [&](std::uint32_t rows) {
       if (out.dtype() == DType::f64) return launch<double, double>(a, options, out, planes, rows);
       // In f32 the angle at position 100,000 would be off by a hundredth.
-      out.device().info().supports(DType::f64)
-          ? launch<float, double>(a, options, out, planes, rows)
+      const Device device = out.device();
+      if (device.info().supports(DType::f64))
+        return launch<float, double>(a, options, out, planes, rows);
+      device.info().supports(DType::u64) && options.base >= 1
+          ? launch<float, Fraction>(a, options, out, planes, rows)
           : launch<float, float>(a, options, out, planes, rows);
     });
   });

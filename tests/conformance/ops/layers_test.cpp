@@ -160,7 +160,9 @@ TEST_P(Layers, RopeCountsPositionsAlongTheAxisBeforeTheLast) {
 }
 
 TEST(Rope, TakesFarPositionsAndTurnsPartOfAVectorInPlace) {
-  REQUIRE_TYPE(double);
+  if (!device().info().supports(DType::f64)) {
+    REQUIRE_TYPE(std::uint64_t);
+  }
   const Numbers positions{1'000'000, 0, -7, 131'071, 3};
   const wk::Tensor a = random_tensor(DType::f32, {5, 2, 141}, 13);
   wk::RopeOptions options{.positions = to_device(DType::i32, positions, {5, 1}),
