@@ -65,7 +65,14 @@ def against_vulkan(backend: str, title: str) -> list[Group]:
         ("matmul", "matmul", products("f32", "4096"), 0.6),
     ]
     return [
-        Group(f"{backend}-{name}", f"{title} {what} against our Vulkan", backend, cases, bar, peer_backend="vulkan")
+        Group(
+            f"{backend}-{name}",
+            f"{title} {what} against our Vulkan",
+            backend,
+            cases,
+            bar,
+            peer_backend="vulkan",
+        )
         for name, what, cases, bar in kinds
     ]
 

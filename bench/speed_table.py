@@ -101,7 +101,9 @@ class Partner:
         return str(self.peer.name)
 
 
-def run_bench(command: Path, cases: Sequence[str], options: list[str], partner: Partner) -> list[Json]:
+def run_bench(
+    command: Path, cases: Sequence[str], options: list[str], partner: Partner
+) -> list[Json]:
     """Gives a result for each case."""
     line = [str(command), "bench", *cases, "--device", partner.device["id"], "--json", *options]
     with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as bench:
