@@ -140,28 +140,14 @@ std::string GlslScalars::literal(DType type, Bits bits) {
   return value == INT32_MIN ? "int(0x80000000u)" : bracketed_if_negative(text("{}", value));
 }
 
-/// A compiler may take it that no operand is a NaN, unless the result is `precise`.
-std::string GlslScalars::compare_floats(Op op, const std::string& a, const std::string& b) {
-  std::string test = infix(a, operator_of(op), b);
-  if (a == b && op != Op::less) test = text("{}isnan({})", op == Op::not_equal ? "" : "!", a);
-  if (!version_.precise) return test;
-  std::string name = code.new_name();
-  code.line("precise bool {} = {};", name, test);
-  return name;
-}
-
 std::string GlslScalars::arithmetic(Op op, DType operand, DType result,
                                     const Expressions& operands) {
   const std::string& a = operands[0];
   if (op == Op::select) return text("{} ? {} : {}", a, operands[1], operands[2]);
-  if (op == Op::convert && is_float(operand) && result == DType::boolean) {
-    return compare_floats(Op::not_equal, a, literal(operand, 0));
-  }
   if (op == Op::convert) return convert(operand, result, a);
   if (op == Op::bitcast) return bitcast(operand, result, a);
   if (operand == DType::boolean) return logic(op, operands);
   if (operand == DType::u64) return on_pair(op, operands);
-  if (is_float(operand) && result == DType::boolean) return compare_floats(op, a, operands[1]);
   switch (op) {
     case Op::negate: return operand == DType::u32 ? "0u - " + a : "-" + a;
     case Op::bit_not: return "~" + a;

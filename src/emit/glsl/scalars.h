@@ -36,8 +36,6 @@ class GlslScalars : public Dialect {
   void require_extension(std::string_view name);
 
  private:
-  std::string compare_floats(ir::Op op, const std::string& a, const std::string& b);
-
   GlslVersion version_;
   Expressions extensions_;
 };

@@ -170,7 +170,10 @@ Term hypot(Term x, Term y) {
   };
   const Term a = x * by_size(1 / step);
   const Term b = y * by_size(1 / step);
-  return select(equal(high, infinity), high, fma(a, a, b * b).apply(Op::sqrt) * by_size(step));
+  // Beside a negligible side no root is taken, whose last bit could make the largest number
+  // overflow.
+  const Term settled = equal(high, infinity) | equal(abs(x) + abs(y), high);
+  return select(settled, high, fma(a, a, b * b).apply(Op::sqrt) * by_size(step));
 }
 
 Term erf(Term x) {

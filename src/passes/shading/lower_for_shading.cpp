@@ -127,10 +127,8 @@ std::vector<ParamSource> lower_for_shading(Module& module, const ShadingOptions&
     }
     return zero;
   };
-  if (!options.precise) {
-    hide_comparisons(module, hidden_zero);
-    hide_groupings(module, hidden_zero);
-  }
+  hide_comparisons(module, hidden_zero);  // NVIDIA's GLSL inverts even a `precise` one.
+  if (!options.precise) hide_groupings(module, hidden_zero);
   if (!options.fma) expand_fma(module);
   simplify(module);
   if (!options.precise) hide_special_constants(module, hidden_zero);

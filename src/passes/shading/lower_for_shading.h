@@ -25,8 +25,8 @@ struct ShadingOptions {
   /// Its float `min` and `max` give the number where the other operand is a NaN.
   bool min_max_skip_nan = false;
   /// The dialect forbids the driver to reassociate (GLSL's `precise`), and can spell any constant.
-  /// Otherwise f32 constants are finite, normal or +0, and the comparisons, sums and products that
-  /// a driver might rewrite are hidden from it.
+  /// Otherwise f32 constants are finite, normal or +0, and the sums and products that a driver
+  /// might regroup are hidden from it.
   bool precise = false;
   /// Without them, storing part of a word is a plain load and store of all of it, so the back end
   /// must run the threads that share a word one after the other.
