@@ -22,6 +22,23 @@ Tier runtime::tier_of(const DeviceInfo& best, const HostInfo& host) {
   return has(12, 6) ? Tier::high : Tier::medium;
 }
 
+void runtime::identify_by_name(std::vector<DeviceInfo>& devices) {
+  for (DeviceInfo& device : devices) {
+    if (!device.is_gpu() || !device.uuid.empty()) continue;
+    const auto card = std::ranges::find_if(devices, [&](const DeviceInfo& other) {
+      return other.name == device.name && !other.uuid.empty();
+    });
+    if (card == devices.end()) continue;
+    const auto is_another = [&](const DeviceInfo& other) {
+      if (&other == &device || other.name != device.name) return false;
+      return other.backend == device.backend || (!other.uuid.empty() && !other.is_same_card(*card));
+    };
+    if (std::ranges::any_of(devices, is_another)) continue;
+    device.uuid = card->uuid;
+    device.memory_bytes = std::max(device.memory_bytes, card->memory_bytes);
+  }
+}
+
 Platform detect_platform() {
   Platform platform{.host = host_info()};
   for (const runtime::BackendEntry& entry : runtime::backend_entries()) {
@@ -34,6 +51,7 @@ Platform detect_platform() {
       platform.unavailable.push_back({std::string(entry.name), error.what()});
     }
   }
+  runtime::identify_by_name(platform.devices);
   std::stable_partition(platform.devices.begin(), platform.devices.end(), runtime::is_hardware);
   platform.tier = runtime::tier_of(platform.devices.front(), platform.host);
   return platform;

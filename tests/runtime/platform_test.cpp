@@ -82,6 +82,23 @@ TEST(Platform, OneLineNamesEachCardOnce) {
   EXPECT_FALSE(processor.is_same_card(processor));
 }
 
+TEST(Platform, ACardWithNoUuidIsKnownByItsNameIfNoOtherHasThat) {
+  const auto last_of = [](std::vector<DeviceInfo> devices) {
+    devices.push_back({.backend = "webgpu", .name = "A", .kind = DeviceKind::discrete_gpu});
+    runtime::identify_by_name(devices);
+    return std::pair(devices.back().uuid, devices.back().memory_bytes);
+  };
+  const auto known = [](const char* backend, const char* name, const char* uuid) {
+    return DeviceInfo{.backend = backend, .name = name, .memory_bytes = 80, .uuid = uuid};
+  };
+  using Identity = std::pair<std::string, std::uint64_t>;
+  EXPECT_EQ(last_of({known("cuda", "B", "2"), known("cuda", "A", "1"), known("vulkan", "A", "1")}),
+            Identity("1", 80));
+  EXPECT_EQ(last_of({known("cuda", "B", "2")}), Identity());
+  EXPECT_EQ(last_of({known("cuda", "A", "1"), known("cuda", "A", "2")}), Identity());
+  EXPECT_EQ(last_of({known("cuda", "A", "1"), known("webgpu", "A", "")}), Identity());
+}
+
 auto plan_for(const DeviceInfo& device, std::uint32_t cores = 8) {
   const AccelerationPlan plan = plan_acceleration({.devices = {device}, .host = {cores}});
   EXPECT_EQ(plan.device, device.id);
