@@ -111,12 +111,21 @@ class Lowering {
   void distribute(const Inst& inst) {
     Builder& b = builder_;
     const Values counts = scalars_(inst.operands);
-    const ValueId area = b.multiply(counts[1], counts[2]);
+    const auto is_one = [&](ValueId count) {
+      const Inst* const source = flow_.definition(count);
+      return source != nullptr && source->op == Op::constant && source->immediates[0] == 1;
+    };
+    std::size_t slowest = 0;
+    while (slowest < 2 && is_one(inst.operands[slowest])) ++slowest;
     const auto run_trip = [&](ValueId trip, const Values& /*carried*/) {
-      const ValueId within = b.op(Op::remainder, {trip, area});
-      scalars_.bind(inst.regions[0].params,
-                    {b.op(Op::divide, {trip, area}), b.op(Op::divide, {within, counts[2]}),
-                     b.op(Op::remainder, {within, counts[2]})});
+      Values indices(3, b.u32(0));
+      // The slowest axis takes what is left, so that its count need not be known before the launch.
+      for (std::size_t axis = 2; axis > slowest; --axis) {
+        indices[axis] = b.op(Op::remainder, {trip, counts[axis]});
+        trip = b.op(Op::divide, {trip, counts[axis]});
+      }
+      indices[slowest] = trip;
+      scalars_.bind(inst.regions[0].params, indices);
       for (const Sides& sides : shapes_) share_out(inst, sides);
       return Values{};
     };
@@ -124,7 +133,8 @@ class Lowering {
     if (group_per_trip_) {
       run_trip(group, {});
     } else {
-      b.for_loop(group, b.multiply(counts[0], area), b.builtin(Builtin::group_count), {}, run_trip);
+      b.for_loop(group, b.multiply(counts[0], b.multiply(counts[1], counts[2])),
+                 b.builtin(Builtin::group_count), {}, run_trip);
     }
   }
 

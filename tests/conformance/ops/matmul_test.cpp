@@ -248,6 +248,29 @@ TEST(Matmul, ScalesBiasAndActivationAreFused) {
   }
 }
 
+/// Ten tensors, which is more than some devices give one kernel.
+TEST(Matmul, EverythingMayBeFusedAtOnce) {
+  using Real = wk::Val<float>;
+  const wk::Epilogue mix(
+      [](Real x, Real p, Real q, Real r, Real s) { return (x * p + q) * r + s; });
+  const Tensor a = random_tensor(DType::f32, {5, 40}, 1, -1, 1);
+  const Tensor b = random_tensor(DType::f32, {40, 7}, 2, -1, 1);
+  const auto all = [](double value) { return filled_tensor(DType::f32, {7}, value); };
+  Numbers expected = host_product(a, b);
+  for (double& x : expected) x = (std::max(x * 6 + 1, 0.0) * 0.5 + 4) * -2 + 9;
+  for (const int parts : {1, 2}) {
+    const Tensor c = wk::matmul(a, b,
+                                {.a_scale = all(2),
+                                 .b_scale = all(3),
+                                 .bias = all(1),
+                                 .activation = wk::Activation::relu,
+                                 .epilogue = mix,
+                                 .operands = {all(0.5), all(4), all(-2), all(9)},
+                                 .split_k = parts});
+    EXPECT_TRUE(all_close(to_host(c), expected, 1e-5, 1e-5)) << parts;
+  }
+}
+
 TEST(Matmul, AnEpilogueOfTheUsersTakesMoreOperands) {
   const wk::Epilogue gated([](wk::Val<float> x, wk::Val<float> residual, wk::Val<float> limit) {
     wk::Var y = x + residual;

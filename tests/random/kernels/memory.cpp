@@ -175,6 +175,9 @@ ValueId Memory::small_index() {
 
 Memory::Place Memory::any_place(const Array& array, ValueId owner) {
   const Type& type = b_.types()[array.element];
+  // Such a device cannot read back what a loop wrote to places that change from trip to trip.
+  if (loops > 0 && array.space == Space::global && !pool_.device.capabilities.scattered_writes)
+    return {element(array, owner, b_.u32(pool_.dice.below(owned))), 1, array.element};
   const bool packed = !array.lone && !array.spread && type.kind == TypeKind::scalar &&
                       type.scalar != DType::boolean;
   if (!packed || !pool_.dice.one_in(4))

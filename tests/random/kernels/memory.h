@@ -16,6 +16,8 @@ class Memory {
   [[nodiscard]] std::size_t array_count() const { return arrays_.size(); }
   void forget_from(std::size_t first) { arrays_.resize(first); }
 
+  std::uint32_t loops = 0;  ///< Around the code that is being built.
+
   /// Declares and fills a thread's own variable, array or structure.
   void declare_local();
   // These add what they read to the pool.

@@ -246,6 +246,7 @@ class Generator {
     std::vector<TypeId> params = construct.carried;
     params.insert(params.begin(), type);
     open_.push_back(construct);
+    ++memory_.loops;
     std::vector<Region> regions;
     regions.push_back(region(params, dice_.one_in(6), [&](const Values& values) {
       open_.back().params = values;
@@ -253,6 +254,7 @@ class Generator {
       for (const ValueId carried : std::span(values).subspan(1)) pool_.add(pool_.settled(carried));
       pool_.add({values[0], low.alike && (rises || trips.alike)});
     }));
+    --memory_.loops;
     open_.pop_back();
     return b_.construct(construct.op, construct.label, operands, construct.results,
                         std::move(regions), Immediates(counted ? 1 : 0));
