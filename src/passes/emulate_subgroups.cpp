@@ -109,19 +109,22 @@ class Exchange {
     const DType type = b_.type(x).scalar;
     const DType wide = is_float(type) && size_of(type) < 4 ? DType::f32 : type;
     ValueId total = b_.identity(combine, scalar_type(wide));
-    share(b_.convert(x, wide),
-          [&](std::uint32_t first_lane, std::uint32_t lanes, const Read& read) {
-            const auto step = [&](ValueId lane, const Values& before) {
-              const ValueId value = read(b_.with_constant(Op::subtract, lane, first_lane));
-              const ValueId after = b_.op(op_for(combine), {before[0], value});
-              // No float leaves both NaN and -0 unchanged.
-              if (!is_float(type) || first_lane != 0) return Values{after};
-              return Values{b_.select(b_.with_constant(Op::equal, lane, 0), value, after)};
-            };
-            const ValueId begin = b_.u32(first_lane);
-            const ValueId end = b_.with_constant(Op::min, count, first_lane + lanes);
-            total = b_.for_loop(begin, end, b_.u32(1), {total}, step)[0];
-          });
+    share(
+        b_.convert(x, wide), [&](std::uint32_t first_lane, std::uint32_t lanes, const Read& read) {
+          const auto step = [&](ValueId thread, const Values& before) {
+            const ValueId lane = b_.subtract(thread, first_);
+            const ValueId value = read(b_.with_constant(Op::subtract, lane, first_lane));
+            const ValueId after = b_.op(op_for(combine), {before[0], value});
+            // No float leaves both NaN and -0 unchanged.
+            if (!is_float(type) || first_lane != 0) return Values{after};
+            return Values{b_.select(b_.with_constant(Op::equal, lane, 0), value, after)};
+          };
+          // Counting threads, not lanes, keeps drivers from unrolling this, which is slow to
+          // compile.
+          const ValueId begin = b_.with_constant(Op::add, first_, first_lane);
+          const ValueId end = b_.add(first_, b_.with_constant(Op::min, count, first_lane + lanes));
+          total = b_.for_loop(begin, end, b_.u32(1), {total}, step)[0];
+        });
     return b_.convert(total, type);
   }
 
