@@ -55,8 +55,8 @@ ValueId new_variable(Builder& builder, std::uint32_t initial = 0) {
 
 std::vector<Piece> pieces_of(Builder& builder, const Address& address, ValueId moved) {
   Term place(builder, builder.u32(address.offset));
-  for (const auto& [index, stride] : address.indices) {
-    place = place + place.with(builder.convert(index, DType::u32)) * stride;
+  for (const Address::Index& index : address.indices) {
+    place = place + place.with(builder.convert(index.value, DType::u32)) * index.stride;
   }
   const Type type = builder.type(moved);
   const auto size = static_cast<std::uint32_t>(size_of(type.scalar));

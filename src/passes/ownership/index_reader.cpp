@@ -48,8 +48,9 @@ IndexReader::IndexReader(const Survey& survey, Sources& sources, const Size3& gr
                          std::span<const Bits> scalars)
     : survey_(&survey), groups_(groups), scalars_(scalars), facts_(sources) {
   for (unsigned axis = 0; axis < 3; ++axis) {
+    const Number threads = Number{groups[axis]} * survey.module.group_size[axis];
     facts_.assume(Sum(sources.intern({Kind::coordinate, axis})),
-                  {0, Number{groups[axis]} * survey.module.group_size[axis] - 1});
+                  {0, survey.asked[axis] ? threads - 1 : 0});
   }
 }
 
@@ -64,7 +65,7 @@ IndexReader::Scalar IndexReader::operand(const Inst& inst, std::size_t index, Sc
 
 Sum IndexReader::read(const Address& address) {
   Sum bytes(address.offset);
-  for (const auto& [value, stride] : address.indices) {
+  for (const auto& [value, stride, count] : address.indices) {
     Sum index = wrapping({value});
     // An index within a buffer is below 2^31, so only one number of these can stand for it.
     const Interval range = facts_.range(index);
@@ -72,6 +73,7 @@ Sum IndexReader::read(const Address& address) {
     if (wide ? !range.is_bounded() : !range.within({INT32_MIN, UINT32_MAX})) {
       index = unknown({value});
     }
+    if (count != 0) facts_.assume(index, {0, count - 1});
     bytes.add(index, stride);
   }
   return facts_.recombined(bytes);

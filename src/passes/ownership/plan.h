@@ -6,7 +6,8 @@
 //   - a global, group or local id;
 //   - a counter that a loop raises by such a factor;
 //   - a quotient, remainder, shift or low mask of such a sum, by such a factor;
-//   - any other value, even a loaded one, with a small range: `y[4 * i + (x[i] & 3)]`.
+//   - any other value, even a loaded one, with a small range: `y[4 * i + (x[i] & 3)]`, or an
+//     index into an array within a struct.
 // The index must then tell the thread, as a number tells its digits. Ranges come from the grid, the
 // loops and the comparisons around the store, so `if (col < width) y[row * width + col]` passes.
 // Where ids and counters alone leave up to `most_candidates` threads, all of those are tried.

@@ -207,7 +207,8 @@ bool Facts::recombine_once(Sum& sum) const {
     if (upper.low == 1) continue;
     // x / d * d + x % d is x.
     for (const auto& [lower, factor] : Terms(sum.terms)) {
-      if (lower.source != upper.source || times(lower.low, lower.extent) != upper.low ||
+      if (lower.source != upper.source || lower.extent == 1 ||
+          times(lower.low, lower.extent) != upper.low ||
           times(factor, lower.extent) != upper_factor) {
         continue;
       }
@@ -239,7 +240,8 @@ bool Facts::recombine_once(Sum& sum) const {
 }
 
 Sum Facts::recombined(Sum sum) const {
-  while (sum.terms.size() > 1 && sum.is_modest() && recombine_once(sum)) {
+  for (std::size_t step = 0; step < most_terms && sum.terms.size() > 1; ++step) {
+    if (!sum.is_modest() || !recombine_once(sum)) break;
   }
   return sum;
 }

@@ -55,6 +55,9 @@ class Walk {
       if (is_uniform(inst)) uniform_[inst.result()] = true;
       if (accesses_buffer(module_, inst)) {
         add_site(inst, guard);
+      } else if (inst.op == Op::builtin && !is_uniform(inst)) {
+        survey_.asked.at(inst.immediate(1)) = true;
+        if (inst.immediate<Builtin>(0) == Builtin::local_index) survey_.asked.fill(true);
       } else if (inst.op == Op::store) {
         note_private_store(inst);
       } else if (info(inst.op).effect == Effect::terminator) {
@@ -122,7 +125,8 @@ class Walk {
       if (step->op == Op::member) {
         site.address.offset += whole.members[step->immediate(0)].offset;
       } else {
-        site.address.indices.push_back({step->operands[1], whole.stride});
+        const bool inner = survey_.definitions.get(pointer) != nullptr;
+        site.address.indices.push_back({step->operands[1], whole.stride, inner ? whole.count : 0});
       }
     }
     site.address.param = static_cast<std::size_t>(

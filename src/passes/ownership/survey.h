@@ -15,6 +15,7 @@ struct Address {
   struct Index {
     ir::ValueId value = ir::no_value;
     std::uint32_t stride = 0;
+    std::uint32_t count = 0;  ///< Of an array within the buffer; 0 if the buffer's end bounds it.
   };
   std::size_t param = 0;
   std::uint32_t offset = 0;
@@ -56,6 +57,8 @@ struct Survey {
   const ir::Module& module;
   ir::ValueMap<const ir::Inst*> definitions;
   Ranges ranges;
+  /// The axes along which a thread asks for its place. Along any other, all threads do the same.
+  std::array<bool, 3> asked{};
   std::vector<Site> sites;  ///< In the order of the code.
   std::vector<Guard> guards{1};
   std::map<ir::ValueId, Counter> counters;

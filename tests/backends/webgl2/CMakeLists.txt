@@ -1,0 +1,16 @@
+if(NOT TARGET wavekiln_backends_webgl2)
+  return()
+endif()
+
+add_test(NAME conformance.webgl2 COMMAND conformance_tests)
+add_test(NAME random.webgl2 COMMAND random_tests 0 100 webgl2)
+# Mesa is held to what WebGL 2 has; other drivers ignore this.
+set_tests_properties(conformance.webgl2 random.webgl2 PROPERTIES
+  ENVIRONMENT "WAVEKILN_DEVICE=webgl2;MESA_GLES_VERSION_OVERRIDE=3.0" SKIP_RETURN_CODE 77)
+
+if(TARGET stand_in_egl)
+  wavekiln_add_tests(webgl2)
+  add_dependencies(webgl2_tests stand_in_egl)
+  target_compile_definitions(webgl2_tests PRIVATE "STAND_IN_EGL=\"$<TARGET_FILE:stand_in_egl>\"")
+  set_tests_properties(webgl2 PROPERTIES ENVIRONMENT MESA_GLES_VERSION_OVERRIDE=3.0)
+endif()

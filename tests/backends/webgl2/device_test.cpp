@@ -1,0 +1,124 @@
+// Transfers, limits and failures of the device; the conformance suite has the rest.
+#include <random>
+
+#include "backends/backends.h"
+#include "backends/webgl2/fixture.h"
+#include "support/shared_library.h"
+
+namespace wavekiln {
+namespace {
+
+const Kernel add_number{"add_number", [](Val<int> number, Span<int> x) {
+                          const auto i = global_id().x;
+                          WK_IF (i < x.size()) {
+                            x[i] += number;
+                          }
+                        }};
+
+template <class Function>
+Function* of_stand_in(const char* name) {
+  Function* function = nullptr;
+  SharedLibrary({.names = {STAND_IN_EGL}}).bind(function, name);
+  return function;
+}
+
+TEST_F(WebGl2, AnyMixOfTransfersAtAnyOffsetsGivesWhatTheHostWould) {
+  hal::Backend& backend = backends::webgl2();
+  const auto device = backend.open(0, backend.list_devices()[0]);
+  hal::Queue& queue = device->queue();
+  std::vector<std::unique_ptr<hal::Allocation>> memories;
+  std::vector<std::vector<std::byte>> models;
+  for (const std::size_t size : {16, 48, 1008, 4096, 20000, 512}) {
+    memories.push_back(size == 512 ? device->allocate_pinned(size).allocation
+                                   : device->allocate(size));
+    models.emplace_back(size);
+    queue.clear(*memories.back(), size);
+  }
+  std::mt19937 random(1);
+  const auto below = [&](std::size_t end) { return random() % end; };
+  for (int step = 0; step < 1500; ++step) {
+    const std::size_t to = below(models.size());
+    const std::size_t from = below(models.size());
+    const std::size_t size = 1 + below(std::min(models[to].size(), models[from].size()));
+    const std::size_t at = below(models[to].size() - size + 1);
+    const std::size_t source = below(models[from].size() - size + 1);
+    const std::span target = std::span(models[to]).subspan(at, size);
+    std::vector<std::byte> storage(size + 3);
+    const std::span host = std::span(storage).subspan(below(4), size);
+    const std::size_t kind = below(10);
+    if (kind == 0 && size >= 16) {
+      queue.clear(*memories[to], size / 16 * 16);
+      std::fill_n(models[to].begin(), size / 16 * 16, std::byte{});
+    } else if (kind < 5 && (to != from || at + size <= source || source + size <= at)) {
+      queue.copy({*memories[to], at}, {*memories[from], source}, size);
+      std::ranges::copy(std::span(models[from]).subspan(source, size), target.begin());
+    } else if (kind < 7) {
+      for (std::byte& byte : host) byte = static_cast<std::byte>(random());
+      queue.write({*memories[to], at}, host);
+      std::ranges::copy(host, target.begin());
+    } else {
+      queue.read({*memories[to], at}, host);
+      ASSERT_TRUE(std::ranges::equal(host, target)) << "step " << step;
+    }
+  }
+}
+
+TEST_F(WebGl2, LaunchesOfOtherSizesAndOffsetsShareAShader) {
+  const test::ScopedVariable no_cache("WAVEKILN_CACHE_MB", "0");
+  const auto compiled = of_stand_in<int()>("stand_in_compiled_shaders");
+  const Device device = open();
+  const auto x = device.zeros<int>(10000);
+  const int at_first = compiled();
+  device.launch(add_number, Threads{10000}, 1, x);
+  const int after_one = compiled();
+  EXPECT_GT(after_one, at_first);
+  for (const int first : {1, 6, 5000})
+    device.launch(add_number, Threads{first + 2}, 1, x.view(first, first));
+  const std::vector<int> got = x.download();
+  EXPECT_EQ(std::ranges::count(got, 2), 5007);
+  EXPECT_EQ(compiled(), after_one);
+}
+
+TEST_F(WebGl2, AKernelMayReadAsManyBuffersAsTheDeviceStates) {
+  const Device device = open();
+  EXPECT_GE(device.info().capabilities.max_buffers, 15);
+  using In = Span<const int>;
+  const Kernel total = [](Span<int> y, In a, In b, In c, In d, In e, In f, In g, In h, In i, In j,
+                          In k, In l, In m, In n) {
+    for (const In& x : {a, b, c, d, e, f, g, h, i, j, k, l, m, n}) y[0] += x[0];
+  };
+  std::vector<Buffer<int>> x;
+  x.reserve(15);
+  for (int bit = 0; bit < 15; ++bit) x.push_back(device.upload(std::vector{1 << bit}));
+  device.launch(total, Groups{1, 1}, x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9],
+                x[10], x[11], x[12], x[13], x[14]);
+  EXPECT_EQ(x[0].download()[0], 0x7fff);
+}
+
+TEST_F(WebGl2, ABufferOverTheLimitIsRefusedByName) {
+  const Device device = open();
+  const std::uint64_t limit = device.info().max_buffer_bytes;
+  EXPECT_TRUE(throws(ErrorCode::limit_exceeded, std::to_string(limit),
+                     [&] { (void)device.zeros<std::uint8_t>(limit + 1); }));
+}
+
+TEST_F(WebGl2, ALostContextIsALostDevice) {
+  const auto report_reset = of_stand_in<void(bool)>("stand_in_report_reset");
+  {
+    const Device device = open();
+    const auto x = device.zeros<int>(100);
+    device.launch(add_number, Threads{100}, 7, x);
+    report_reset(true);
+    EXPECT_TRUE(throws(ErrorCode::device_lost, "lost", [&] { (void)x.download(); }));
+    report_reset(false);
+    EXPECT_TRUE(throws(ErrorCode::device_lost, "lost",
+                       [&] { device.launch(add_number, Threads{100}, 7, x); }));
+  }
+  const Device again = open();
+  const auto x = again.zeros<int>(100);
+  again.launch(add_number, Threads{100}, 7, x);
+  EXPECT_THAT(x.download(), testing::Each(7));
+}
+
+}  // namespace
+}  // namespace wavekiln
