@@ -76,7 +76,10 @@ Sum IndexReader::read(const Address& address) {
     if (count != 0) facts_.assume(index, {0, count - 1});
     bytes.add(index, stride);
   }
-  return facts_.recombined(bytes);
+  bytes = facts_.recombined(bytes);
+  // This bounds a loop whose end is loaded.
+  if (facts_.range(bytes).high > INT32_MAX) facts_.assume(bytes, {0, INT32_MAX});
+  return bytes;
 }
 
 Sum IndexReader::unknown(Scalar scalar, Interval bounds) {

@@ -29,7 +29,8 @@ inline constexpr Number most_candidates = 1024;
 struct Launch {
   ir::Size3 groups{};
   /// For each parameter: a scalar's bits, or for a buffer a number that only those have which
-  /// start at the same byte of the same memory. Other buffers do not overlap.
+  /// start at the same byte of the same memory. Other buffers do not overlap, and none is over 2
+  /// GiB.
   std::vector<ir::Bits> arguments;
   bool operator==(const Launch&) const = default;
 };

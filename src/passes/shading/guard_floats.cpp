@@ -60,6 +60,12 @@ void guard_nans(Module& module, bool in_extremes) {
 void hide_groupings(Module& module, const HiddenZero& zero) {
   const Constants constants = find_constants(module);
   ValueMap<Op> made_by;
+  // x * (y + 1) may become x * y + x, which loses the sign of a zero.
+  ValueMap<bool> adds_one;
+  const auto is_one = [&](ValueId value) {
+    const auto bits = constants.get(value);
+    return bits && std::abs(to_double(module.type(value).scalar, *bits)) == 1;
+  };
   replace_instructions(module, [&](Builder& builder, Inst& inst) -> Replacement {
     if (inst.results.size() != 1 || !is_float(module.type(inst.result()).scalar))
       return std::nullopt;
@@ -70,10 +76,13 @@ void hide_groupings(Module& module, const HiddenZero& zero) {
       const Op inner = made_by.get(inst.operands[i]);
       const bool factor = is_product(inst.op) || (fused && i < 2);
       const bool dot_product = fused && inner == Op::fma && !scales;
-      if (factor ? is_product(inner) : is_sum(inst.op) && is_sum(inner) && !dot_product) {
+      if (factor ? is_product(inner) || adds_one.get(inst.operands[i])
+                 : is_sum(inst.op) && is_sum(inner) && !dot_product) {
         inst.operands[i] = hide(builder, inst.operands[i], zero());
       }
     }
+    adds_one[inst.result()] = is_sum(inst.op) && (is_one(inst.operands.back()) ||
+                                                  (!fused && is_one(inst.operands.front())));
     const bool cancels = inst.op == Op::subtract || inst.op == Op::divide;
     if (cancels && inst.operands[0] == inst.operands[1]) {
       inst.operands[1] = hide(builder, inst.operands[1], zero());

@@ -16,8 +16,8 @@ void guard_nans(ir::Module& module, bool in_extremes);
 using HiddenZero = std::function<ir::ValueId()>;
 
 /// Hides each float sum that goes into another, and each product or quotient that goes into
-/// another, and one side of `x - x` and `x / x`. A plain run of `fma`, as in a dot product, is left
-/// alone.
+/// another, a factor `x + 1`, and one side of `x - x` and `x / x`. A plain run of `fma`, as in a
+/// dot product, is left alone.
 void hide_groupings(ir::Module& module, const HiddenZero& zero);
 
 /// Hides the outcome, and any constant operand, of each comparison that may meet a NaN. A driver

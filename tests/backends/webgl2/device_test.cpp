@@ -72,10 +72,10 @@ TEST_F(WebGl2, LaunchesOfOtherSizesAndOffsetsShareAShader) {
   device.launch(add_number, Threads{10000}, 1, x);
   const int after_one = compiled();
   EXPECT_GT(after_one, at_first);
-  for (const int first : {1, 6, 5000})
+  for (const int first : {2, 7, 5000})
     device.launch(add_number, Threads{first + 2}, 1, x.view(first, first));
   const std::vector<int> got = x.download();
-  EXPECT_EQ(std::ranges::count(got, 2), 5007);
+  EXPECT_EQ(std::ranges::count(got, 2), 5009);
   EXPECT_EQ(compiled(), after_one);
 }
 

@@ -204,20 +204,18 @@ TEST_F(Writes, MayPickAPlaceInAStructByData) {
 }
 
 TEST_F(Writes, ThatAreScatteredAreRefusedWithTheirLine) {
-  EXPECT_TRUE(is_refused(__LINE__ + 1, "no scattered writes",
-                         [](Index, Index, Words y) { y[y[global_id().x] % 16] = 1; }));
-  EXPECT_TRUE(is_refused(__LINE__ + 1, "write to argument 3", [](Index n, Index, Words y) {
-    y[global_id().x * global_id().x % n] = 1;
-  }));
+  const WordKernel by_data = [](Index, Index, Words y) { y[y[global_id().x] % 16] = 1; };
+  EXPECT_TRUE(is_refused(__LINE__ - 1, "no scattered writes", by_data));
+  const WordKernel hashed = [](Index n, Index, Words y) { y[global_id().x * 7919 % n] = 1; };
+  EXPECT_TRUE(is_refused(__LINE__ - 1, "write to argument 3", hashed));
 }
 
 TEST_F(Writes, OfAnEarlierTripAreNotReadBack) {
-  EXPECT_TRUE(is_refused(__LINE__ + 3, "an earlier trip", [](Index, Index k, Words y) {
+  const WordKernel running = [](Index, Index k, Words y) {
     const auto first = global_id().x * k;
-    for (auto j : range(1U, k)) {
-      y[first + j] = y[first + j - 1] + 1;
-    }
-  }));
+    for (auto j : range(1U, k)) y[first + j] = y[first + j - 1] + 1;
+  };
+  EXPECT_TRUE(is_refused(__LINE__ - 2, "an earlier trip", running));
 }
 
 }  // namespace
