@@ -1,6 +1,15 @@
 # The one suite that every back end runs. main.cpp says how it picks its device.
 wavekiln_add_test_program(conformance random_kernels)
 
+# The program carries the page that it checks, so that it runs anywhere.
+set(page "${PROJECT_SOURCE_DIR}/docs/backends.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+file(READ "${page}" page)
+file(CONFIGURE OUTPUT backends_page.h @ONLY
+  CONTENT "inline constexpr const char* backends_page = R\"page(@page@)page\";\n")
+set_source_files_properties(backend_table_test.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+
 # wavekiln_add_conformance_run(<back end> [<variable>=<value>...])
 function(wavekiln_add_conformance_run backend)
   add_test(NAME conformance.${backend} COMMAND conformance_tests)

@@ -24,3 +24,7 @@ target_compile_options(docs_readme PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>
 set_target_properties(docs_readme PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_test(NAME docs COMMAND docs_readme)
 set_tests_properties(docs PROPERTIES PASS_REGULAR_EXPRESSION "^12 22\n$")
+
+add_test(NAME docs.backends COMMAND ${CMAKE_COMMAND} "-DPAGE=${PROJECT_SOURCE_DIR}/docs/backends.md"
+  "-DBUILD=${PROJECT_BINARY_DIR}" "-DBUILT=${WAVEKILN_BUILT_BACKENDS}"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/named_tests.cmake")

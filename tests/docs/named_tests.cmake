@@ -1,0 +1,16 @@
+# Fails if PAGE names a test of a back end in BUILT that the build in BUILD does not have.
+execute_process(COMMAND "${CMAKE_CTEST_COMMAND}" --test-dir "${BUILD}" --show-only=json-v1
+  OUTPUT_VARIABLE tests COMMAND_ERROR_IS_FATAL ANY)
+foreach(backend IN LISTS BUILT)
+  file(STRINGS "${PAGE}" row REGEX "^\\| \\[?`${backend}`")
+  string(REGEX MATCHALL "`[a-z]+\\.[a-z0-9-]+`" names "${row}")
+  if(NOT names)
+    message(FATAL_ERROR "${PAGE} names no test for ${backend}")
+  endif()
+  foreach(name IN LISTS names)
+    string(REPLACE "`" "\"" name "${name}")
+    if(NOT tests MATCHES "\"name\" : ${name}")
+      message(FATAL_ERROR "${PAGE} names the test ${name}, and there is none")
+    endif()
+  endforeach()
+endforeach()
