@@ -28,13 +28,22 @@ std::string GlslComputeDialect::name_of(std::size_t param) const {
   return text("p{}{}{}", param, part.empty() ? "" : "_", part);
 }
 
+std::string GlslComputeDialect::add_word(const passes::ParamSource& source) {
+  const std::size_t at = source_.words.size();
+  source_.words.push_back(source);
+  return text("{}[{}].{}", glsl_scalars_name, at / 4, "xyzw"[at % 4]);
+}
+
+const std::string& GlslComputeDialect::hidden_zero() {
+  if (zero_.empty()) zero_ = add_word({.part = passes::ParamSource::Part::zero});
+  return zero_;
+}
+
 std::string GlslComputeDialect::parameter(std::size_t index) {
   const Type& type = module.type(module.params[index].value);
   std::string name = name_of(index);
   if (type.kind != TypeKind::scalar) return name;
-  const std::size_t at = source_.words.size();
-  source_.words.push_back(sources_[index]);
-  const std::string word = text("{}[{}].{}", glsl_scalars_name, at / 4, "xyzw"[at % 4]);
+  const std::string word = add_word(sources_[index]);
   code.line("{} = {};", declaration(type.scalar, name, true), glsl_from_word(type.scalar, word));
   return name;
 }

@@ -34,7 +34,8 @@ class GlslComputeDialect final : public GlslScalars {
   /// Words of memory, declared as an array of `uint`, `uvec2` or `uvec4`; a buffer, as several.
   struct Array {
     std::string name;
-    std::uint32_t widths = 1;     ///< The words in an element of each declaration, joined by `|`.
+    std::uint32_t widths = 1;  ///< The words in an element of each declaration, joined by `|`.
+    bool written = false;  ///< A buffer or a shared array that may change while the kernel runs.
     bool changes_unseen = false;  ///< Other threads write it, or this one does by another name.
 
     /// The declaration that serves an access of `count` words best.
@@ -45,6 +46,9 @@ class GlslComputeDialect final : public GlslScalars {
                                       std::uint32_t after = 0) const;
   };
 
+  /// Appends a word to the scalars, and gives its expression.
+  std::string add_word(const passes::ParamSource& source);
+  const std::string& hidden_zero();
   void plan_buffers();
   [[nodiscard]] std::string name_of(std::size_t param) const;
   void declare_buffer(ir::ValueId buffer, std::size_t binding);
@@ -58,6 +62,7 @@ class GlslComputeDialect final : public GlslScalars {
   bool orders_buffers_ = false;  ///< Threads may hand each other data through them.
   /// For a parameter or a variable its own, and for an `element` the one that it lies in.
   ir::ValueMap<Array> arrays_;
+  std::string zero_;
   std::string globals_;
   GlslSource source_;
 };

@@ -1,6 +1,7 @@
 // Memory in compute shaders. A wide access stays one: a buffer is declared once for each width, on
 // the same binding point, and a shared array, which can have only one type, as its widest load.
 #include <bit>
+#include <cctype>
 
 #include "emit/glsl/compute_dialect.h"
 #include "support/error.h"
@@ -98,6 +99,7 @@ std::string GlslComputeDialect::qualifiers(ValueId buffer) const {
 void GlslComputeDialect::declare_buffer(ValueId buffer, std::size_t binding) {
   Array& array = arrays_[buffer];
   const std::string memory = qualifiers(buffer);
+  array.written = !memory.starts_with("readonly");
   array.changes_unseen = memory.starts_with("coherent");
   for (const std::uint32_t width : {1, 2, 4}) {
     if ((array.widths & width) == 0) continue;
@@ -122,7 +124,7 @@ std::string GlslComputeDialect::place(const Inst& inst) {
     const passes::MemoryUse use = uses_.get(inst.result());
     const std::uint32_t width =
         use.atomic || !target_.wide_shared ? 1 : std::bit_floor(use.load_widths | 1);
-    array = {code.new_name("shared"), width, /*changes_unseen=*/true};
+    array = {code.new_name("shared"), width, /*written=*/true, /*changes_unseen=*/true};
     globals_ += text("shared {} {}[{}];\n", words_type(width), array.name_for(width),
                      ceil_div(words, width));
   }
@@ -130,12 +132,18 @@ std::string GlslComputeDialect::place(const Inst& inst) {
 }
 
 /// Mesa 22 moves a load down to its only use, even past `barrier` or a store to the same memory
-/// under another name. It stops at a `precise` variable, and at a fence.
+/// under another name. It stops at a `precise` variable, and at a fence. NVIDIA's compiler moves
+/// a load whose index it knows past stores whose index it does not, so it is kept from knowing.
 Expressions GlslComputeDialect::load(const Inst& inst) {
   const Array& array = arrays_[inst.operands[0]];
-  const std::string& index = code.operand(inst, 0);
+  const bool shared = module.type(inst.operands[0]).space == Space::shared;
   const std::uint32_t count = module.type(inst.result()).width();
   const std::uint32_t width = array.width_for(count);
+  std::string index = code.operand(inst, 0);
+  // Not for the vectors of a product's inner loop, whose offsets should fold into the instruction.
+  if (array.written && (!shared || count == 1 || std::isdigit(index[0]) != 0)) {
+    index = text("({} + {})", index, hidden_zero());
+  }
   Expressions words;
   for (std::uint32_t first = 0; first < count; first += width) {
     const std::string name = code.new_name();
@@ -147,10 +155,7 @@ Expressions GlslComputeDialect::load(const Inst& inst) {
                                        : text("{}[{} % {}u + {}u]", name, index, width, i));
     }
   }
-  if (array.changes_unseen && !version().precise &&
-      module.type(inst.operands[0]).space != Space::shared) {
-    fence(Scope::workgroup, buffers);
-  }
+  if (array.changes_unseen && !version().precise && !shared) fence(Scope::workgroup, buffers);
   return words;
 }
 

@@ -131,9 +131,8 @@ std::string GlslScalars::literal(DType type, Bits bits) {
         return text("uintBitsToFloat({:#x}u)", bits);
       }
       return bracketed_if_negative(float_digits(static_cast<float>(real)));
-    case DType::f64:
-      if (bits != 0 && !std::isnormal(real)) return call("packDouble2x32", {pair()});
-      return bracketed_if_negative(float_digits(real) + "lf");
+    // NVIDIA's compiler misreads the last bit of a double's digits.
+    case DType::f64: return call("packDouble2x32", {pair()});
     default: break;
   }
   const std::int64_t value = to_int64(type, bits);
