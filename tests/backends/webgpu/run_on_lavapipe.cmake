@@ -7,6 +7,7 @@ if(lavapipe)
   set(ENV{VK_ICD_FILENAMES} "${lavapipe}")
   set(ENV{LD_LIBRARY_PATH} "${TOOLS}/lib")
   set(ENV{MESA_SHADER_CACHE_DIR} "${CMAKE_CURRENT_BINARY_DIR}/shader-cache")
+  set(ENV{GALLIVM_PERF} nopt)  # Each kernel runs once, so compiling it takes most of the time.
   set(ENV{WAVEKILN_DEVICE} webgpu)
   execute_process(COMMAND "${PROGRAM}" ${ARGUMENT} RESULT_VARIABLE status
                   OUTPUT_VARIABLE output ERROR_VARIABLE output ECHO_OUTPUT_VARIABLE ECHO_ERROR_VARIABLE)
