@@ -41,12 +41,20 @@ void multiply_tiles(BlockFormat format, Activation activation, const Schedule& s
       return map(weight, row, iota(1, depth, 1));
     };
     Var total = zeros<float>(rows, vectors);
-    Var weights = unpack(Word(0U));
-    const bool ahead = target().capabilities.barriers;  // Or else no thread holds a whole tile.
-    for (auto step : pipelined(x_tiles.cols())) {
-      if (!ahead) weights = unpack(step);
-      total = mma(cast<T>(weights), transposed(x_tiles.load(at.row, step)), total);
-      if (ahead) weights = unpack(step + 1U);
+    const auto add_product = [&](const Val<Tile<float>>& weights, Word step,
+                                 const Val<Tile<float>>& sum) {
+      return mma(cast<T>(weights), transposed(x_tiles.load(at.row, step)), sum);
+    };
+    if (target().capabilities.barriers) {
+      Var weights = unpack(Word(0U));
+      for (auto step : pipelined(x_tiles.cols())) {
+        total = add_product(weights, step, total);
+        weights = unpack(step + 1U);
+      }
+    } else {
+      // No thread holds a tile of weights, and each step is summed apart to keep the chains short.
+      for (auto step : range(x_tiles.cols()))
+        total += add_product(unpack(step), step, zeros<float>(rows, vectors));
     }
     const auto finish = [&](Val<float> sum, Word r, Word v) {
       return ops::finish_sum(sum, v, r, bias, bias_strides, activation);

@@ -16,8 +16,8 @@ namespace {
 /// Less than this takes about as long as its launch, whatever the schedule.
 constexpr std::uint64_t least_tuned_elements = 1 << 16;
 
-/// Without barriers one thread takes this much of a line by itself, so a long line takes a tree of
-/// passes.
+/// Without barriers one thread takes a run of a line by itself, so a long line takes a tree of
+/// passes. A schedule's size is then the length of that run.
 constexpr std::uint32_t lone_run = 32;
 
 bool is_cpu(const DeviceInfo& device) { return device.kind == DeviceKind::cpu; }
@@ -47,7 +47,7 @@ std::uint64_t ample_groups(const DeviceInfo& device) {
 
 /// A tile of up to `elements`, as long in the direction of memory as is of use.
 LineTile line_tile(const DeviceInfo& device, std::uint32_t elements, const Lines& lines) {
-  if (!device.capabilities.barriers) return {lone_run, lines.count == 1 ? 1U : 64U, lines.down};
+  if (!device.capabilities.barriers) return {elements, lines.count == 1 ? 1U : 64U, lines.down};
   if (lines.count == 1) {
     return {lines.planes == 1 ? elements : covering(lines.length, elements), 1, lines.down};
   }
@@ -76,8 +76,7 @@ bool holds_whole_lines(const DeviceInfo& device, DType type, const Lines& lines)
 void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& planes,
                      std::uint32_t usual, const std::function<void(std::uint32_t)>& launch) {
   const std::uint64_t rows = planes.count() * planes.rows.length;
-  const bool size_matters = a.device().info().capabilities.barriers;
-  if (!size_matters || rows * planes.cols.length < least_tuned_elements) return launch(usual);
+  if (rows * planes.cols.length < least_tuned_elements) return launch(usual);
   const auto others = [usual] {
     std::vector<Schedule> sizes;
     for (const std::uint32_t size : {usual / 4, usual / 2, usual * 2, usual * 4}) {
@@ -114,6 +113,7 @@ TileShape element_tile(std::uint32_t size, const Planes& planes) {
 }
 
 std::uint32_t reduce_size(const DeviceInfo& device, std::size_t bytes, const Lines& lines) {
+  if (!device.capabilities.barriers) return lone_run;
   const std::uint32_t room = device.is_gpu() ? 32768 : is_cpu(device) && !lines.down ? 4096 : 16384;
   return static_cast<std::uint32_t>(std::bit_floor(room / bytes));
 }
@@ -129,6 +129,7 @@ ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, con
 }
 
 std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& lines) {
+  if (!device.capabilities.barriers) return lone_run;
   if (device.is_gpu() && !lines.down) {
     // A short line's sums stay within a subgroup. A long one's take barriers, which more elements
     // for each thread make up for.
@@ -148,10 +149,12 @@ LineTile rescale_tile(const DeviceInfo& device, DType type, std::uint32_t size,
 }
 
 LineTile merge_tile(const DeviceInfo& device, const Lines& lines) {
+  if (!device.capabilities.barriers) return line_tile(device, lone_run, lines);
   return line_tile(device, lines.down ? 2048 : 512, lines);
 }
 
 std::uint32_t scan_size(const DeviceInfo& device, DType type, const Planes& planes) {
+  if (!device.capabilities.scattered_writes) return lone_run;
   const std::uint32_t size = device.is_gpu() ? 8 : 4;
   if (!scan_schedule(device, size, planes).chained) return size;
   return size_of(type) == 8 ? 16 : 32;
@@ -159,7 +162,7 @@ std::uint32_t scan_size(const DeviceInfo& device, DType type, const Planes& plan
 
 ScanSchedule scan_schedule(const DeviceInfo& device, std::uint32_t size, const Planes& planes) {
   const std::uint64_t length = planes.cols.length;
-  if (!device.capabilities.scattered_writes) return {.part = lone_run};
+  if (!device.capabilities.scattered_writes) return {.part = size};
   const bool side_by_side = planes.cols.strides[0] != 1 && planes.rows.length >= 16;
   const std::uint32_t lanes = side_by_side || length < 16 || device.emulates_subgroups
                                   ? 1
