@@ -79,8 +79,9 @@ void with_tuned_size(std::string_view operation, const Tensor& a, const Planes& 
   if (rows * planes.cols.length < least_tuned_elements) return launch(usual);
   const auto others = [usual] {
     std::vector<Schedule> sizes;
-    for (const std::uint32_t size : {usual / 4, usual / 2, usual * 2, usual * 4}) {
-      if (size != 0) sizes.push_back({size});
+    const std::uint32_t middle = std::max(usual, 4U);
+    for (const std::uint32_t size : {middle / 4, middle / 2, middle, middle * 2, middle * 4}) {
+      if (size != usual) sizes.push_back({size});
     }
     return sizes;
   };
@@ -154,7 +155,8 @@ LineTile merge_tile(const DeviceInfo& device, const Lines& lines) {
 }
 
 std::uint32_t scan_size(const DeviceInfo& device, DType type, const Planes& planes) {
-  if (!device.capabilities.scattered_writes) return lone_run;
+  // Each element adds up its run anew, and the roundings of all levels add up in the result.
+  if (!device.capabilities.scattered_writes) return lone_run / 4;
   const std::uint32_t size = device.is_gpu() ? 8 : 4;
   if (!scan_schedule(device, size, planes).chained) return size;
   return size_of(type) == 8 ? 16 : 32;
