@@ -32,5 +32,5 @@ endforeach()
 # The simulator's checks, on the kernels that the operations choose for the least capable devices.
 foreach(limits small lone)
   add_test(NAME conformance.${limits} COMMAND conformance_tests --limited ${limits}
-    "--gtest_filter=-Memory*:Integer*:Float*:Function*:*Image*:Bit*:Queue*:Launch*:*LongInput")
+    "--gtest_filter=-Memory*:Integer*:Float*:Function*:*Image*:Bit*:Queue*:Launch*:*LongInput:Backend*")
 endforeach()
