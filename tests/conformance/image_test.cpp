@@ -191,8 +191,15 @@ TEST_P(ImageFormats, WritesSaturateInsideAndAreDroppedOutside) {
       }
     };
     const std::vector<V> texels = texels_to_write<T>(facts, places.size());
-    device().launch(write, wk::Threads{places.size()}, image,
-                    upload_points<std::int32_t, N>(places), device().upload(texels));
+    const auto at = upload_points<std::int32_t, N>(places);
+    const auto in = device().upload(texels);
+    if (device().info().capabilities.scattered_writes) {
+      device().launch(write, wk::Threads{places.size()}, image, at, in);
+    } else {
+      // A thread that is alone owns every texel.
+      for (std::size_t i = 0; i < places.size(); ++i)
+        device().launch(write, wk::Groups{1, 1}, image, at.view(i, 1), in.view(i, 1));
+    }
     host.bytes = bytes_of(image);
     // Vulkan may take either neighbour of a value.
     const double steps = device().info().backend == "vulkan" ? 1.01 : 0.51;

@@ -3,6 +3,7 @@
 
 #include "backends/backends.h"
 #include "backends/webgl2/fixture.h"
+#include "dispatcher/state.h"
 #include "support/shared_library.h"
 
 namespace wavekiln {
@@ -100,6 +101,20 @@ TEST_F(WebGl2, ABufferOverTheLimitIsRefusedByName) {
   const std::uint64_t limit = device.info().max_buffer_bytes;
   EXPECT_TRUE(throws(ErrorCode::limit_exceeded, std::to_string(limit),
                      [&] { (void)device.zeros<std::uint8_t>(limit + 1); }));
+}
+
+TEST_F(WebGl2, ADispatcherMovesOnFromAScatteredWrite) {
+  const Kernel follow = [](Span<int> x) { x[x[0] + cast<int>(global_id().x)] = 9; };
+  const std::vector<runtime::DeviceSource> sources{
+      {"webgl2", open}, {"simulated", [] { return open_device("simulated"); }}};
+  const Dispatcher dispatcher(std::make_shared<detail::DispatcherState>(
+      sources, DispatcherOptions{.on_event = [](const DispatchEvent&) {}}));
+  const ManagedBuffer<int> x = dispatcher.checkpointed(std::array{0, 0, 0, 0});
+  dispatcher.launch(add_number, Threads{4}, 2, x);
+  EXPECT_EQ(dispatcher.device_info().backend, "webgl2");
+  dispatcher.launch(follow, Groups{1, 2}, x);
+  EXPECT_EQ(dispatcher.device_info().backend, "simulated");
+  EXPECT_THAT(x.download(), testing::ElementsAre(2, 2, 9, 9));
 }
 
 TEST_F(WebGl2, ALostContextIsALostDevice) {
