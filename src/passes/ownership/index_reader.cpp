@@ -148,9 +148,9 @@ std::optional<Sum> IndexReader::counter(ValueId value) {
   const std::optional<Sum> first = exact({counter.first});
   if (!first) return std::nullopt;
   bound_trips(counter, trips);
-  const Sum index = step.is_constant() && step.constant > 0
-                        ? Sum(*first).add(trips, step.constant)
-                        : unknown({value}, {facts_.range(*first).low, Interval::far});
+  Sum index = step.is_constant() && step.constant > 0
+                  ? Sum(*first).add(trips, step.constant)
+                  : unknown({value}, {facts_.range(*first).low, Interval::far});
   for (const Sum& end : limits(counter.end, Op::min)) {
     facts_.assume(Sum(index).add(end, -1), {-Interval::far, -1});
   }

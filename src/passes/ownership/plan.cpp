@@ -3,6 +3,7 @@
 #include "passes/ownership/plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "passes/ownership/index_reader.h"
 #include "support/format.h"
@@ -83,9 +84,9 @@ class Planner {
     std::vector<std::size_t> missing;
     for (; !readers_.contains(guard); guard = survey_.guards[guard].outer) missing.push_back(guard);
     IndexReader* outer = &readers_.at(guard);
-    for (auto inner = missing.rbegin(); inner != missing.rend(); ++inner) {
-      outer = &readers_.try_emplace(*inner, *outer).first->second;
-      outer->assume(survey_.guards[*inner].condition, survey_.guards[*inner].holds);
+    for (const std::size_t inner : std::views::reverse(missing)) {
+      outer = &readers_.try_emplace(inner, *outer).first->second;
+      outer->assume(survey_.guards[inner].condition, survey_.guards[inner].holds);
     }
     return *outer;
   }

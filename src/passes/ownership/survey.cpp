@@ -2,6 +2,7 @@
 #include "passes/ownership/survey.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/access.h"
 #include "support/format.h"
@@ -144,10 +145,10 @@ class Walk {
 
   void note_jump(const Inst& jump, std::size_t guard) {
     if (jump.op == Op::next) repeats_[jump.label].emplace_back(&jump, guard);
-    for (auto outer = around_.rbegin(); outer != around_.rend(); ++outer) {
-      const bool named = (*outer)->label == jump.label;
-      if (is_loop(**outer) && !(named && jump.op == Op::next)) {
-        survey_.independent[(*outer)->label] = false;
+    for (const Inst* outer : std::views::reverse(around_)) {
+      const bool named = outer->label == jump.label;
+      if (is_loop(*outer) && !(named && jump.op == Op::next)) {
+        survey_.independent[outer->label] = false;
       }
       if (named) break;
     }
