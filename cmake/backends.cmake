@@ -1,6 +1,9 @@
 # Turns WAVEKILN_BACKENDS into the list of back ends to try, WAVEKILN_WANTED_BACKENDS.
 
 set(known cuda vulkan webgpu cpu opengl opengles webgl2)
+if(EMSCRIPTEN)
+  set(known webgpu webgl2)
+endif()
 if(WAVEKILN_BACKENDS STREQUAL "auto")
   set(WAVEKILN_WANTED_BACKENDS ${known})
 else()

@@ -7,6 +7,11 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(wavekiln REQUIRED)
 endif()
 
+if(EMSCRIPTEN)
+  add_subdirectory(web)
+  return()
+endif()
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 set(examples first_steps quickstart fused_layer histogram tiled_matmul l2_norm nbody path_tracer fft)
 if(UNIX)

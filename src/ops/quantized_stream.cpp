@@ -17,7 +17,6 @@
 namespace wavekiln::ops {
 namespace {
 
-constexpr std::uint32_t pair_weights = 2 * block_weights;
 /// Threads that share the first level of a row's sum.
 constexpr std::uint32_t ways = 8;
 /// Words from one thread's block of x to the next one's, so that 16-byte reads do not collide.

@@ -60,7 +60,7 @@ constexpr auto entries = std::to_array<BackendEntry>({
 std::span<const BackendEntry> backend_entries() { return entries; }
 
 const BackendEntry& find_backend(std::string_view name) {
-  const auto* const entry = std::ranges::find(entries, name, &BackendEntry::name);
+  const auto entry = std::ranges::find(entries, name, &BackendEntry::name);
   if (entry == entries.end()) {
     std::vector<std::string_view> names;
     for (const BackendEntry& known : entries) {
@@ -91,6 +91,8 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry) {
   for (DeviceInfo& info : backend.list_devices()) {
     info.backend = entry.name;
     info.id = text("{}:{}", entry.name, devices.size());
+    // The host must be able to hold a download. That tells where `size_t` has 32 bits.
+    info.max_buffer_bytes = std::min<std::uint64_t>(info.max_buffer_bytes, PTRDIFF_MAX);
     devices.push_back({&backend, devices.size(), std::move(info)});
   }
   std::ranges::stable_sort(devices, {},

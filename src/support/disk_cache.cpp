@@ -46,7 +46,9 @@ std::uint64_t size_limit() {
 
 std::optional<fs::path> cache_root() {
   if (const auto named = environment("WAVEKILN_CACHE_DIR")) return *named;
-#if defined(_WIN32)
+#if defined(__EMSCRIPTEN__)
+  // A page's files end with it, and the browser keeps compiled shaders by itself.
+#elif defined(_WIN32)
   if (const auto local = environment("LOCALAPPDATA")) return fs::path(*local) / "wavekiln";
 #elif defined(__APPLE__)
   if (const auto home = environment("HOME")) return fs::path(*home) / "Library/Caches/wavekiln";

@@ -1,4 +1,4 @@
-// Asks Linux, macOS or Windows about the process and its machine.
+// Asks Linux, macOS, Windows or a browser about the process and its machine.
 #include "support/host.h"
 
 #include <algorithm>
@@ -19,6 +19,8 @@
 #elif defined(__APPLE__)
 #include <sys/sysctl.h>
 #include <unistd.h>
+#elif defined(__EMSCRIPTEN__)
+#include <emscripten/heap.h>
 #else
 #include <sched.h>
 #include <unistd.h>
@@ -94,6 +96,15 @@ std::string reported_processor_name() {
 bool is_debugged() { return false; }  // LLDB does not look for generated code here unless asked.
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+#elif defined(__EMSCRIPTEN__)
+
+// A page has one thread, and as much memory as it was linked to grow to.
+std::uint32_t allowed_cores() { return 1; }
+HostInfo machine_limits() { return {1, emscripten_get_heap_max()}; }
+std::string reported_processor_name() { return {}; }
+bool is_debugged() { return false; }
+bool is_terminal(std::FILE* /*stream*/) { return false; }
 
 #else
 

@@ -61,6 +61,12 @@ void* find_symbol(void* handle, const char* symbol) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle), symbol));
 }
 
+#elif defined(__EMSCRIPTEN__)
+
+fs::path file_at(const void* /*address*/) { return {}; }
+Attempt load(const std::string& file) { return {.failure = file + ": a page loads no libraries"}; }
+void* find_symbol(void* /*handle*/, const char* /*symbol*/) { return nullptr; }
+
 #else
 
 fs::path file_at(const void* address) {

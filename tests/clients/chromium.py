@@ -1,4 +1,4 @@
-"""Chromium on one Vulkan driver and an X server of its own, driven through its DevTools pipe."""
+"""Chromium, driven through its DevTools pipe: headless, or on one Vulkan driver and an X server."""
 
 import contextlib
 import functools
@@ -76,8 +76,10 @@ def wait_for(find, what, seconds=120):
     return found
 
 
-class Chromium(contextlib.ExitStack):
-    def __init__(self, manifest, folder, environment=()):
+class Browser(contextlib.ExitStack):
+    """Its profile and logs go into `folder`, which must be new."""
+
+    def __init__(self, folder, flags, environment=()):
         super().__init__()
         self.folder = Path(folder)
         self.folder.mkdir(parents=True)
@@ -85,8 +87,7 @@ class Chromium(contextlib.ExitStack):
         self._last_id = 0
         self._session = None
         try:
-            self.display = self._start_x_server()
-            self._start_browser(manifest, dict(environment))
+            self._start_browser(flags, dict(environment))
         except BaseException:
             self.close()
             raise
@@ -101,30 +102,12 @@ class Chromium(contextlib.ExitStack):
         self.callback(os.killpg, process.pid, signal.SIGTERM)
         return process
 
-    def _start_x_server(self):
-        reading, writing = os.pipe()
-        screen = [
-            "-screen",
-            "0",
-            f"{WIDTH}x{HEIGHT}x24",
-            "-fbdir",
-            self.folder,
-            "-nocursor",
-            "-noreset",
-        ]
-        self.start(
-            ["Xvfb", "-displayfd", str(writing), "-nolisten", "tcp", *screen], pass_fds=[writing]
-        )
-        os.close(writing)
-        with open(reading) as number:
-            return ":" + number.readline().strip()
-
-    def _start_browser(self, manifest, environment):
+    def _start_browser(self, flags, environment):
         requests, self._requests = os.pipe()
         self._replies, replies = os.pipe()
         self.callback(os.close, self._requests)
         self.callback(os.close, self._replies)
-        flags = [*ON_VULKAN, *OFFLINE, *WINDOW, f"--user-data-dir={self.folder / 'profile'}"]
+        flags = [*flags, *OFFLINE, f"--user-data-dir={self.folder / 'profile'}"]
         if os.geteuid() == 0:
             flags.append("--no-sandbox")  # Chromium refuses to start as root without it.
         # The pipe has to be on descriptors 3 and 4.
@@ -141,7 +124,7 @@ class Chromium(contextlib.ExitStack):
                 "about:blank",
             ],
             pass_fds=[requests, replies],
-            env=os.environ | environment | {"DISPLAY": self.display, "VK_DRIVER_FILES": manifest},
+            env=os.environ | environment,
         )
         os.close(requests)
         os.close(replies)
@@ -192,6 +175,36 @@ class Chromium(contextlib.ExitStack):
         self.ask_page("Page.navigate", url=address)
         loaded = f"location.href == {json.dumps(address)} && document.readyState == 'complete'"
         wait_for(lambda: self.evaluate(loaded), address)
+
+
+class Chromium(Browser):
+    """On the Vulkan driver that `manifest` names, and an X server of its own."""
+
+    def __init__(self, manifest, folder, environment=()):
+        environment = dict(environment) | {"VK_DRIVER_FILES": manifest}
+        super().__init__(folder, [*ON_VULKAN, *WINDOW], environment)
+
+    def _start_browser(self, flags, environment):
+        self.display = self._start_x_server()
+        super()._start_browser(flags, environment | {"DISPLAY": self.display})
+
+    def _start_x_server(self):
+        reading, writing = os.pipe()
+        screen = [
+            "-screen",
+            "0",
+            f"{WIDTH}x{HEIGHT}x24",
+            "-fbdir",
+            self.folder,
+            "-nocursor",
+            "-noreset",
+        ]
+        self.start(
+            ["Xvfb", "-displayfd", str(writing), "-nolisten", "tcp", *screen], pass_fds=[writing]
+        )
+        os.close(writing)
+        with open(reading) as number:
+            return ":" + number.readline().strip()
 
     def screen(self):
         """What the X server shows, as rows of red, green and blue. Xvfb keeps it as an XWD file."""

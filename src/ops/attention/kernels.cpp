@@ -291,8 +291,7 @@ void join_parts(std::uint32_t m, std::uint32_t width, bool quick, In sums, In le
                 Out out) {
   const Index parts = sums.batches() / out.batches();
   for (auto [head, row] : distribute(out.batches(), out.tiles(m, width).rows())) {
-    const auto load = [&, first = head * parts, row = row](const In& matrix, std::uint32_t cols,
-                                                           Index part) {
+    const auto load = [&, first = head * parts](const In& matrix, std::uint32_t cols, Index part) {
       return matrix.tiles(m, cols, first + part).template load<Real>(row, 0);
     };
     Var level = full<Real>(m, 1, lowest);

@@ -54,7 +54,7 @@ struct Trip {
     const auto b_tiles = b.tiles(k, n, batch_of(b));
     const MmaPrecision precision = variant.tf32 ? MmaPrecision::tf32 : MmaPrecision::full;
     Var total = zeros<Sum>(m, n);
-    for_each_step([&, m = m, n = n](Index step) {
+    for_each_step([&](Index step) {
       const auto x = a_tiles.load<T>(row, step);
       const auto y = b_tiles.load<T>(step, col);
       if constexpr (is_float8(dtype_of<T>)) {
@@ -213,7 +213,7 @@ void launch_apart(const Product& product, const ProductSchedule& schedule,
 void launch(const Product& product, ProductSchedule schedule, const std::optional<Tensor>& b) {
   const auto& fused = product.fused;
   const auto buffers =
-      (b ? 3 : 2) + std::ranges::count_if(fused, &std::optional<Tensor>::has_value);
+      (b ? 3 : 2) + std::ranges::count_if(fused, [](const auto& one) { return one.has_value(); });
   const bool has_own =
       b || fused[Product::a_scale] || fused[Product::b_scale] || fused[Product::bias];
   if (has_own && product.epilogue != nullptr &&

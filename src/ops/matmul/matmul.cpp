@@ -154,7 +154,7 @@ Product product_for(const Tensor& a, const Tensor& b, const MatmulOptions& optio
 
 bool Product::fuses() const {
   return activation != Activation::none || epilogue != nullptr ||
-         std::ranges::any_of(fused, &std::optional<Tensor>::has_value);
+         std::ranges::any_of(fused, [](const auto& one) { return one.has_value(); });
 }
 
 Product Product::transposed() const {
