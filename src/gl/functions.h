@@ -17,6 +17,7 @@ struct Functions {
   // Each of these is null unless the version or an extension brings it.
   GLenum(GL_APIENTRY* GetGraphicsResetStatus)() = nullptr;
   void(GL_APIENTRY* BufferStorage)(GLenum, GLsizeiptr, const void*, GLbitfield) = nullptr;
+  void(GL_APIENTRY* BufferPageCommitment)(GLenum, GLintptr, GLsizeiptr, GLboolean) = nullptr;
   void(GL_APIENTRY* ClearBufferSubData)(GLenum, GLenum, GLintptr, GLsizeiptr, GLenum, GLenum,
                                         const void*) = nullptr;
   void(GL_APIENTRY* GetBufferSubData)(GLenum, GLintptr, GLsizeiptr, void*) = nullptr;
