@@ -31,3 +31,10 @@ add_test(NAME webgpu.no-driver COMMAND webgpu_tests)
 set_tests_properties(webgpu.no-driver PROPERTIES
   ENVIRONMENT "VK_DRIVER_FILES=/none.json;VK_ICD_FILENAMES=/none.json"
   PASS_REGULAR_EXPRESSION "finds no device under Vulkan" SKIP_REGULAR_EXPRESSION "install wgpu-native")
+
+# Debian's own Python has its NumPy.
+find_program(WAVEKILN_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME conformance.tint COMMAND "${WAVEKILN_PYTHON}" -B
+  "${CMAKE_CURRENT_SOURCE_DIR}/tint_test.py" $<TARGET_FILE:conformance_tests>)
+set_tests_properties(conformance.tint PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+  "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/clients:${PROJECT_SOURCE_DIR}/tests/web;WAVEKILN_BUILD=${PROJECT_BINARY_DIR}")
