@@ -13,6 +13,7 @@ std::vector<std::string_view> lacks(const Capabilities& may) {
   std::vector<std::string_view> names;
   if (!may.barriers) names.emplace_back("barriers");
   if (!may.atomics) names.emplace_back("atomics");
+  if (may.atomics && !may.wide_atomics) names.emplace_back("64-bit atomics");
   if (!may.scattered_writes) names.emplace_back("scattered writes");
   if (!may.reports) names.emplace_back("reports");
   return names;

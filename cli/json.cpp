@@ -20,6 +20,7 @@ std::string dump(const Json& json) {
 Json describe(const Capabilities& may) {
   return {{"barriers", may.barriers},
           {"atomics", may.atomics},
+          {"wide_atomics", may.wide_atomics},
           {"scattered_writes", may.scattered_writes},
           {"reports", may.reports},
           {"max_buffers", may.max_buffers == UINT32_MAX ? Json() : Json(may.max_buffers)}};

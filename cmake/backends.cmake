@@ -1,6 +1,6 @@
 # Turns WAVEKILN_BACKENDS into the list of back ends to try, WAVEKILN_WANTED_BACKENDS.
 
-set(known cuda vulkan webgpu cpu opengl opengles webgl2)
+set(known cuda hip metal vulkan webgpu tpu cpu opengl opengles webgl2 fpga)
 if(EMSCRIPTEN)
   set(known webgpu webgl2)
 endif()

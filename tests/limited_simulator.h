@@ -24,6 +24,7 @@ inline Device limited_simulator(std::string_view name) {
     info.subgroup_size = 0;
     info.capabilities = {.barriers = false,
                          .atomics = false,
+                         .wide_atomics = false,
                          .scattered_writes = false,
                          .reports = false,
                          .max_buffers = 8};

@@ -40,6 +40,7 @@ struct DeviceFeatures {
 struct Capabilities {
   bool barriers = true;  ///< And shared memory.
   bool atomics = true;
+  bool wide_atomics = true;      ///< Those of 64 bits.
   bool scattered_writes = true;  ///< Without them, each thread writes only elements of its own.
   bool reports = true;           ///< `print`, assertions and bounds checks.
   std::uint32_t max_buffers = UINT32_MAX;  ///< How many one kernel may use.

@@ -6,12 +6,16 @@
 namespace wavekiln::backends {
 
 hal::Backend& cuda();
+hal::Backend& hip();
+hal::Backend& metal();
 hal::Backend& vulkan();
 hal::Backend& webgpu();
+hal::Backend& tpu();
 hal::Backend& cpu();
 hal::Backend& opengl();
 hal::Backend& opengles();
 hal::Backend& webgl2();
+hal::Backend& fpga();
 hal::Backend& simulated();
 
 /// A program for one `cuda` device, which takes a `Gemm` (support/gemm.h). It loads cuBLAS, and

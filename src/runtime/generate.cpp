@@ -76,8 +76,9 @@ Device generating_device(const DeviceInfo& info,
 
 std::string_view backend_for(std::string_view target) {
   static constexpr std::pair<std::string_view, std::string_view> backends[]{
-      {"ir", "simulated"}, {"spirv", "vulkan"}, {"cuda", "cuda"},
-      {"wgsl", "webgpu"},  {"glsl", "opengl"},  {"essl", "opengles"}};
+      {"ir", "simulated"},  {"spirv", "vulkan"},  {"cuda", "cuda"}, {"wgsl", "webgpu"},
+      {"glsl", "opengl"},   {"essl", "opengles"}, {"hip", "hip"},   {"msl", "metal"},
+      {"stablehlo", "tpu"}, {"verilog", "fpga"}};
   std::vector<std::string_view> targets;
   for (const auto& [name, backend] : backends) {
     if (name == target) return backend;

@@ -18,8 +18,16 @@ constexpr auto entries = std::to_array<BackendEntry>({
 #else
     {"cuda", true},
 #endif
+#ifdef WAVEKILN_WITH_HIP
+    {"hip", true, backends::hip},
+#else
     {"hip"},
+#endif
+#ifdef WAVEKILN_WITH_METAL
+    {"metal", true, backends::metal},
+#else
     {"metal"},
+#endif
 #ifdef WAVEKILN_WITH_VULKAN
     {"vulkan", true, backends::vulkan},
 #else
@@ -30,7 +38,11 @@ constexpr auto entries = std::to_array<BackendEntry>({
 #else
     {"webgpu", true},
 #endif
+#ifdef WAVEKILN_WITH_TPU
+    {"tpu", true, backends::tpu},
+#else
     {"tpu"},
+#endif
 #ifdef WAVEKILN_WITH_CPU
     {"cpu", true, backends::cpu},
 #else
@@ -51,7 +63,11 @@ constexpr auto entries = std::to_array<BackendEntry>({
 #else
     {"webgl2", true},
 #endif
+#ifdef WAVEKILN_WITH_FPGA
+    {"fpga", true, backends::fpga},
+#else
     {"fpga"},
+#endif
     {"simulated", true, backends::simulated},
 });
 

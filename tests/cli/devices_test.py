@@ -34,7 +34,9 @@ class Devices(CommandTest):
         self.assertEqual(messages, "")
         text = self.wavekiln("devices")[0].decode()
         devices = json.loads(output)["devices"]
-        everything = dict.fromkeys(["barriers", "atomics", "scattered_writes", "reports"], True)
+        everything = dict.fromkeys(
+            ["barriers", "atomics", "wide_atomics", "scattered_writes", "reports"], True
+        )
         self.assertEqual(devices[-1]["capabilities"], {**everything, "max_buffers": None})
         self.assertIs(devices[-1]["emulates_subgroups"], False)
         emulating = [device for device in devices if device["emulates_subgroups"]]

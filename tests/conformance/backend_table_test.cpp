@@ -126,6 +126,7 @@ TEST(BackendTable, SaysWhatThisDeviceRunsAndRefuses) {
 
   EXPECT_EQ(found.at("Barriers"), info.capabilities.barriers);
   EXPECT_EQ(found.at("Atomics"), info.capabilities.atomics);
+  EXPECT_TRUE(found.at("64-bit atomics") || !info.capabilities.wide_atomics);
   EXPECT_EQ(found.at("Scattered writes"), info.capabilities.scattered_writes);
   EXPECT_EQ(found.at("Reports"), info.capabilities.reports);
   EXPECT_EQ(found.at("Subgroups"), info.subgroup_size != 0);

@@ -1,6 +1,5 @@
 // Shared memory, barriers and atomics.
 #include "conformance/conformance.h"
-#include "wide_atomics.h"
 
 namespace {
 
@@ -184,7 +183,7 @@ TYPED_TEST(AtomicIntegers, EachUpdateHappensOnceAndGivesTheOldValue) {
   REQUIRE(atomics);
   using T = TypeParam;
   REQUIRE_TYPE(T);
-  if (sizeof(T) == 8 && !wk::test::has_wide_atomics(device().info()))
+  if (sizeof(T) == 8 && !device().info().capabilities.wide_atomics)
     return expect_no_atomics_of<T>();
   constexpr int n = 600;
   const wk::Kernel update = [](wk::Span<T> cells, wk::Span<T> tickets, wk::Span<T> swapped) {
@@ -248,7 +247,7 @@ TEST(Atomics, DoublesAdd) {
   REQUIRE(barriers);
   REQUIRE(atomics);
   REQUIRE_TYPE(double);
-  if (!wk::test::has_wide_atomics(device().info())) return expect_no_atomics_of<double>();
+  if (!device().info().capabilities.wide_atomics) return expect_no_atomics_of<double>();
   expect_float_sums<double>();
 }
 

@@ -8,10 +8,12 @@ namespace wavekiln {
 
 enum class Activation : std::uint8_t { none, relu, sigmoid, tanh, gelu, gelu_tanh, silu };
 
-/// Who multiplies.
+/// Who multiplies. A vendor's library is loaded at its first use.
 enum class Provider : std::uint8_t {
   wavekiln,
-  cublas,  ///< Loaded at first use. Only on `cuda`.
+  cublas,   ///< Only on `cuda`.
+  hipblas,  ///< Only on `hip`.
+  mps,      ///< Metal Performance Shaders, only on `metal`.
 };
 
 namespace detail {

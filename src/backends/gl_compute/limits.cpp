@@ -70,6 +70,7 @@ void state_limits(DeviceInfo& info, const Limits& limits) {
   info.max_group_threads = limits.max_group_threads;
   info.max_group_size = {limits.max_group_size[0], limits.max_group_size[1],
                          limits.max_group_size[2]};
+  info.capabilities.wide_atomics = false;
   info.capabilities.max_buffers = shader.max_storage_blocks;
 
   info.emulates_subgroups = shader.subgroup_size == 0;

@@ -247,6 +247,8 @@ DeviceInfo describe(const Adapter& adapter, const Properties& properties) {
   info.max_group_threads = static_cast<std::uint32_t>(threads);
   info.max_group_size = {sides[0], sides[1], sides[2]};
   info.types.assign(adapter.target.types.begin(), adapter.target.types.end());
+  info.capabilities.wide_atomics = adapter.target.atomics_64.contains(ir::Space::global) &&
+                                   adapter.target.atomics_64.contains(ir::Space::shared);
   return info;
 }
 

@@ -72,6 +72,7 @@ class Backend final : public gl::Backend {
     const auto units = static_cast<std::uint32_t>(context.integer(GL_MAX_TEXTURE_IMAGE_UNITS));
     info.capabilities = {.barriers = false,
                          .atomics = false,
+                         .wide_atomics = false,
                          .scattered_writes = false,
                          .reports = false,
                          .max_buffers = units - 1};

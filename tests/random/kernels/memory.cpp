@@ -8,8 +8,6 @@
 #include "ir/evaluate.h"
 #include "support/math.h"
 
-#include "wide_atomics.h"
-
 namespace wavekiln::test {
 namespace {
 
@@ -250,7 +248,8 @@ void Memory::update_atomically() {
   const Array array = any_array();
   const Type& type = b_.types()[array.element];
   if (array.space != Space::thread && type.kind == TypeKind::scalar && is_integer(type.scalar) &&
-      size_of(type.scalar) >= 4 && (size_of(type.scalar) == 4 || has_wide_atomics(pool_.device))) {
+      size_of(type.scalar) >= 4 &&
+      (size_of(type.scalar) == 4 || pool_.device.capabilities.wide_atomics)) {
     return update_own(array);
   }
   const ValueId operand = pool_.of(u32_type).id;
