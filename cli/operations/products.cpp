@@ -5,7 +5,8 @@
 namespace wavekiln::cli {
 namespace {
 
-constexpr Option provider_option{"provider", Kind::choice, "wavekiln", "wavekiln|cublas"};
+constexpr Option provider_option{"provider", Kind::choice, "wavekiln",
+                                 "wavekiln|cublas|hipblas|mps"};
 constexpr Option format_option{"format", Kind::choice, "q4_0", "q8_0|q4_0"};
 constexpr Option type_option{"type", Kind::type};
 

@@ -18,8 +18,4 @@ hal::Backend& webgl2();
 hal::Backend& fpga();
 hal::Backend& simulated();
 
-/// A program for one `cuda` device, which takes a `Gemm` (support/gemm.h). It loads cuBLAS, and
-/// throws `unavailable` if it cannot.
-std::unique_ptr<hal::Program> cublas_gemm();
-
 }  // namespace wavekiln::backends

@@ -40,6 +40,10 @@ class Device : public Resource {
   /// Any thread may call this one at any time.
   virtual std::unique_ptr<Program> compile(ir::Module module) = 0;
 
+  /// The vendor's own matrix product, which is launched with a `Gemm` (support/gemm.h). Throws
+  /// `unavailable` if its library cannot be loaded. Null for a back end that has no `Provider`.
+  virtual std::unique_ptr<Program> load_vendor_product() { return nullptr; }
+
   /// Records what `issue` asks for. Null if asking again each time costs no more.
   virtual std::unique_ptr<Recording> record(const std::function<void(Commands&)>& /*issue*/) {
     return nullptr;

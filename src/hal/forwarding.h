@@ -46,6 +46,7 @@ class ForwardingDevice : public Device {
   std::unique_ptr<Program> compile(ir::Module module) override {
     return inner_->compile(std::move(module));
   }
+  std::unique_ptr<Program> load_vendor_product() override { return inner_->load_vendor_product(); }
   std::unique_ptr<Recording> record(const std::function<void(Commands&)>& issue) override {
     return inner_->record(issue);
   }

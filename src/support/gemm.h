@@ -4,6 +4,9 @@
 
 #include <wavekiln/tensor.h>
 
+#include <bit>
+#include <string_view>
+
 namespace wavekiln {
 
 /// `c = a b`, where `c` is m by n, and all are column-major. Strides count elements. It travels as
@@ -24,7 +27,16 @@ struct Gemm {
 
 using GemmWords = std::array<std::uint64_t, sizeof(Gemm) / 8>;
 
-/// Queues it like a launch, on a `cuda` device. The runtime defines this.
-void enqueue_on_cublas(const Gemm& gemm, const Tensor& a, const Tensor& b, const Tensor& c);
+/// The `Gemm` among the `hal::Argument`s of a launch.
+Gemm gemm_of(const auto& arguments) {
+  GemmWords words{};
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = arguments[3 + i].bits;
+  return std::bit_cast<Gemm>(words);
+}
+
+/// Queues it like a launch, on a device whose vendor's library is called `library`. The runtime
+/// defines this.
+void enqueue_vendor_product(std::string_view library, const Gemm& gemm, const Tensor& a,
+                            const Tensor& b, const Tensor& c);
 
 }  // namespace wavekiln

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstdlib>
 
-#include "backends/backends.h"
 #include "backends/cuda/program.h"
 #include "support/gemm.h"
 
@@ -23,8 +22,6 @@ class CublasGemm final : public Launchable {
   void launch(Context& context, StreamHandle stream, const ir::Size3& /*groups*/,
               std::span<const hal::Argument> arguments) override {
     if (!handle_) start(context);
-    GemmWords words{};
-    for (std::size_t i = 0; i < words.size(); ++i) words[i] = arguments[3 + i].bits;
     const auto pointer = [&](std::size_t i) {
       return std::bit_cast<void*>(address_of({*arguments[i].buffer, arguments[i].offset}));
     };
@@ -34,8 +31,7 @@ class CublasGemm final : public Launchable {
     cublas_.check(cublas_.set_workspace(handle_.get(), std::bit_cast<void*>(workspace.address),
                                         workspace_bytes),
                   "take its workspace");
-    cublas_.check(multiply(std::bit_cast<Gemm>(words), pointer(0), pointer(1), pointer(2)),
-                  "multiply");
+    cublas_.check(multiply(gemm_of(arguments), pointer(0), pointer(1), pointer(2)), "multiply");
   }
 
  private:
@@ -82,8 +78,7 @@ class CublasGemm final : public Launchable {
 };
 
 }  // namespace
-}  // namespace wavekiln::cuda
 
-std::unique_ptr<wavekiln::hal::Program> wavekiln::backends::cublas_gemm() {
-  return std::make_unique<wavekiln::cuda::CublasGemm>();
-}
+std::unique_ptr<Launchable> load_cublas() { return std::make_unique<CublasGemm>(); }
+
+}  // namespace wavekiln::cuda

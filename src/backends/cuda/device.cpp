@@ -54,6 +54,8 @@ class Device final : public hal::Device {
     return program;
   }
 
+  std::unique_ptr<hal::Program> load_vendor_product() override { return load_cublas(); }
+
   std::unique_ptr<hal::Recording> record(
       const std::function<void(hal::Commands&)>& issue) override {
     // A launch may take scratch memory, which only a pool can give to a graph.

@@ -14,6 +14,9 @@ class Launchable : public hal::Program {
                       std::span<const hal::Argument> arguments) = 0;
 };
 
+/// cuBLAS's product, for one context. Throws `unavailable`.
+std::unique_ptr<Launchable> load_cublas();
+
 class Program final : public Launchable {
  public:
   /// `params` counts those of the module before it was lowered.

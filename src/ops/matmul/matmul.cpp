@@ -202,7 +202,9 @@ Tensor matmul(const Tensor& a, const Tensor& b, const MatmulOptions& options) {
         product.c = c.reshape(three);
         fold_batches_into_rows(product);
         for_each_piece(std::move(product), [&](Product piece) {
-          if (options.provider == Provider::cublas) return ops::multiply_elsewhere(piece);
+          if (options.provider != Provider::wavekiln) {
+            return ops::multiply_elsewhere(piece, options.provider);
+          }
           // A part takes at least one step, and the sums of all are one tensor.
           const auto parts = static_cast<std::uint32_t>(
               std::min<std::uint64_t>({options.split_k, std::max<std::uint64_t>(sizes.depth, 1),

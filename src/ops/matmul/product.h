@@ -61,7 +61,7 @@ void finish_product(const Product& product, const Tensor& sums);
 
 /// Chooses the form and the schedule, and launches. `parts` may be 0 to choose that too.
 void multiply(Product product, std::uint32_t parts);
-/// Has cuBLAS form the sums.
-void multiply_elsewhere(const Product& product);
+/// Has a vendor's library form the sums.
+void multiply_elsewhere(const Product& product, Provider provider);
 
 }  // namespace wavekiln::ops

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "ops/cublas_provider.h"
 #include "ops/matmul/product.h"
 #include "ops/operands.h"
+#include "ops/vendor_product.h"
 #include "support/math.h"
 #include "support/matrix_layout.h"
 
@@ -170,15 +170,15 @@ void multiply(Product product, std::uint32_t parts) {
       });
 }
 
-void multiply_elsewhere(const Product& product) {
+void multiply_elsewhere(const Product& product, Provider provider) {
   const DType sum = sum_type(product.factors);
   const DType type = product.c.dtype();
   const bool direct =
       !product.fuses() && product.c.is_contiguous() &&
       (type == sum || (type == product.factors && size_of(type) == 2 && is_float(type)));
   const Tensor sums = direct ? product.c : product.c.device().empty(sum, product.c.shape());
-  multiply_with_cublas(converted(product.a, product.factors), converted(product.b, product.factors),
-                       sums, product.tf32);
+  multiply_with_vendor(provider, converted(product.a, product.factors),
+                       converted(product.b, product.factors), sums, product.tf32);
   if (!direct) finish_product(product, sums);
 }
 

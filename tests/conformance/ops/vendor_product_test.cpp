@@ -1,20 +1,34 @@
-// cuBLAS as matmul's provider: on cuda its results and its order, and elsewhere its refusal.
+// Vendors' libraries as matmul's providers: on its own back end each one's results and order, and
+// elsewhere its refusal.
 #include "conformance/conformance.h"
 
 namespace {
 
 using wk::DType;
 
-constexpr wk::Provider cublas = wk::Provider::cublas;
+struct Vendor {
+  wk::Provider provider;
+  std::string library;
+  std::string backend;
+};
 
-void multiply(const wk::Tensor& a, const wk::Tensor& b, const wk::Tensor& c, bool tf32 = false) {
-  wk::matmul(a, b, {.tf32 = tf32, .provider = cublas, .out = c});
+const std::array<Vendor, 3> vendors{{{wk::Provider::cublas, "cuBLAS", "cuda"},
+                                     {wk::Provider::hipblas, "hipBLAS", "hip"},
+                                     {wk::Provider::mps, "Metal Performance Shaders", "metal"}}};
+
+wk::Provider provider() {
+  const auto found = std::ranges::find(vendors, device().info().backend, &Vendor::backend);
+  return found != vendors.end() ? found->provider : wk::Provider::wavekiln;
 }
 
-class Cublas : public testing::Test {
+void multiply(const wk::Tensor& a, const wk::Tensor& b, const wk::Tensor& c, bool tf32 = false) {
+  wk::matmul(a, b, {.tf32 = tf32, .provider = provider(), .out = c});
+}
+
+class VendorProduct : public testing::Test {
  protected:
   void SetUp() override {
-    if (device().info().backend != "cuda") GTEST_SKIP() << "cuBLAS needs cuda";
+    if (provider() == wk::Provider::wavekiln) GTEST_SKIP() << "this back end has no provider";
     const wk::Tensor one = numbers(DType::f32, {1, 1, 1});
     try {
       device().prepare([&] { multiply(one, one, one); });
@@ -56,8 +70,8 @@ class Cublas : public testing::Test {
   unsigned seed_ = 0;
 };
 
-// It comes first, so that cuBLAS starts while the graph is being recorded.
-TEST_F(Cublas, AGraphRecordsIt) {
+// It comes first, so that the library starts while the graph is being recorded.
+TEST_F(VendorProduct, AGraphRecordsIt) {
   const wk::Tensor a = numbers(DType::f32, {1, 40, 3000});
   const wk::Tensor b = numbers(DType::f32, {1, 3000, 24});
   const wk::Tensor c = device().zeros(DType::f32, {1, 40, 24});
@@ -70,12 +84,13 @@ TEST_F(Cublas, AGraphRecordsIt) {
   }
 }
 
-TEST_F(Cublas, ItTakesEachTypeInEachLayout) {
+TEST_F(VendorProduct, ItTakesEachTypeInEachLayout) {
   const std::pair<DType, DType> types[] = {{DType::f16, DType::f16},  {DType::bf16, DType::bf16},
                                            {DType::bf16, DType::f32}, {DType::f32, DType::f32},
                                            {DType::f64, DType::f64},  {DType::i8, DType::i32}};
   for (const auto& [in, out] : types) {
     SCOPED_TRACE(to_string(in));
+    if (provider() == wk::Provider::mps && in != DType::f16 && in != DType::f32) continue;
     check(numbers(in, {1, 33, 19}), numbers(in, {1, 19, 7}), out);
     check(numbers(in, {3, 20, 8}).transposed(), numbers(in, {1, 12, 20}).transposed(), out);
     check(numbers(in, {1, 9, 30}).slice(2, 3, 17), numbers(in, {2, 17, 5}), out);
@@ -86,20 +101,20 @@ TEST_F(Cublas, ItTakesEachTypeInEachLayout) {
   }
 }
 
-TEST_F(Cublas, ABiasAndAnActivationFollowIt) {
-  const wk::Tensor a = numbers(DType::bf16, {1, 5, 11});
-  const wk::Tensor b = numbers(DType::bf16, {1, 11, 3});
+TEST_F(VendorProduct, ABiasAndAnActivationFollowIt) {
+  const wk::Tensor a = numbers(DType::f16, {1, 5, 11});
+  const wk::Tensor b = numbers(DType::f16, {1, 11, 3});
   const wk::Tensor bias = to_device(DType::f32, {1, 2, 3}, {3});
   std::vector<double> expected = product(a, b);
   for (std::size_t i = 0; i < expected.size(); ++i) {
     expected[i] = std::max(expected[i] + static_cast<double>(i % 3 + 1), 0.0);
   }
   EXPECT_EQ(to_host(wk::matmul(
-                a, b, {.bias = bias, .activation = wk::Activation::relu, .provider = cublas})),
+                a, b, {.bias = bias, .activation = wk::Activation::relu, .provider = provider()})),
             expected);
 }
 
-TEST_F(Cublas, ItIsOrderedWithWorkOnOtherQueues) {
+TEST_F(VendorProduct, ItIsOrderedWithWorkOnOtherQueues) {
   const wk::Tensor a = numbers(DType::f32, {1, 256, 256});
   const wk::Tensor between = device().zeros(DType::f32, a.shape());
   const wk::Tensor c = device().zeros(DType::f32, a.shape());
@@ -113,12 +128,15 @@ TEST_F(Cublas, ItIsOrderedWithWorkOnOtherQueues) {
   EXPECT_EQ(to_host(c), product(to_device(DType::f32, product(a, a), a.shape()), a));
 }
 
-TEST(CublasRefusal, NamesTheBackEndOrTheTypes) {
+TEST(VendorProductRefusal, NamesTheBackEndOrTheTypes) {
   const wk::Tensor a = device().zeros(DType::i32, {1, 2, 2});
-  const std::string words = device().info().backend == "cuda"
-                                ? "cuBLAS does not multiply i32 into i32"
-                                : "cuBLAS works only on cuda, but the tensors are on";
-  EXPECT_TRUE(throws(wk::ErrorCode::unsupported, words, [&] { multiply(a, a, a); }));
+  for (const Vendor& vendor : vendors) {
+    const std::string words = device().info().backend == vendor.backend
+                                  ? " does not multiply i32 into i32"
+                                  : " works only on " + vendor.backend + ", but the tensors are on";
+    EXPECT_TRUE(throws(wk::ErrorCode::unsupported, vendor.library + words,
+                       [&] { wk::matmul(a, a, {.provider = vendor.provider}); }));
+  }
 }
 
 }  // namespace
