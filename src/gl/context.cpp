@@ -33,7 +33,6 @@ void load_optional(Functions& gl, const Driver& driver,
   offer(gl.BufferStorage, driver.has("GL_EXT_buffer_storage"), "glBufferStorageEXT");
   offer(gl.BufferPageCommitment, driver.has("GL_ARB_sparse_buffer"), "glBufferPageCommitmentARB");
   offer(gl.ClearBufferSubData, desktop, "glClearBufferSubData");
-  offer(gl.GetBufferSubData, desktop, "glGetBufferSubData");
   const bool timers = desktop || driver.has("GL_EXT_disjoint_timer_query");
   offer(gl.QueryCounter, timers, desktop ? "glQueryCounter" : "glQueryCounterEXT");
   offer(gl.GetQueryObjectui64v, timers,

@@ -20,7 +20,6 @@ struct Functions {
   void(GL_APIENTRY* BufferPageCommitment)(GLenum, GLintptr, GLsizeiptr, GLboolean) = nullptr;
   void(GL_APIENTRY* ClearBufferSubData)(GLenum, GLenum, GLintptr, GLsizeiptr, GLenum, GLenum,
                                         const void*) = nullptr;
-  void(GL_APIENTRY* GetBufferSubData)(GLenum, GLintptr, GLsizeiptr, void*) = nullptr;
   void(GL_APIENTRY* QueryCounter)(GLuint, GLenum) = nullptr;
   void(GL_APIENTRY* GetQueryObjectui64v)(GLuint, GLenum, GLuint64*) = nullptr;
   void(GL_APIENTRY* GetUnsignedBytei_v)(GLenum, GLuint, GLubyte*) = nullptr;
