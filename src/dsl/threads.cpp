@@ -16,8 +16,9 @@ std::uint32_t use_subgroups(dsl::Step& step) {
   if (device.subgroup_size == 0) {
     step.fail_here(ErrorCode::unsupported,
                    text("{} ({}) has no subgroups of a fixed size; test target().subgroup_size, "
-                        "and use a Shared array where it is 0",
-                        device.id, device.name));
+                        "and {} where it is 0",
+                        device.id, device.name,
+                        device.capabilities.barriers ? "use a Shared array" : "do without"));
   }
   return step.module().subgroup_size = device.subgroup_size;
 }

@@ -78,8 +78,13 @@ class Maker {
     };
     const std::function<void(unsigned)> block = [&](unsigned depth) {
       for (std::uint32_t count = 1 + below(2); count-- > 0;) {
-        const std::uint32_t kind = depth == 0 ? 0 : below(4);
-        if (kind == 1) {
+        const std::uint32_t kind = depth == 0 ? 0 : below(trips_.empty() ? 4 : 5);
+        if (kind == 4) {
+          // In a single trip, an index that moves with the loop stands still.
+          b_.if_then(b_.with_constant(Op::equal, pick(trips_), below(3)),
+                     [&] { block(depth - 1); });
+          if (below(2) == 0) access();
+        } else if (kind == 1) {
           const ValueId tested = trips_.empty() ? thread : trips_.back();
           b_.if_then(comparison(tested, pick(uniforms_)), [&] { block(depth - 1); });
         } else if (kind == 2) {
@@ -291,7 +296,7 @@ TEST(Ownership, NoWriterOfAnAcceptedIndexIsMissed) {
 
 TEST(Ownership, AThreadReadsBackItsOwnWritesOrIsRefused) {
   Tally tally;
-  for (unsigned seed = 0; seed < 600 && !HasFailure(); ++seed) {
+  for (unsigned seed = 0; seed < 3000 && !HasFailure(); ++seed) {
     Maker made(seed);
     made.work_in_place();
     check(made, Module(made.module), seed, tally);

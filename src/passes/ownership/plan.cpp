@@ -194,6 +194,18 @@ class Planner {
     });
   }
 
+  /// Whether their constants keep the two apart. They meet within the trips that the store moves
+  /// with. But where it stands still at one trip or value, the load may come at another.
+  [[nodiscard]] bool stay_apart(const Access& store, const Access& load) const {
+    bool apart = store.address.terms == load.address.terms && !overlap(store.run(), load.run());
+    sources_.for_each_leaf(store.address.terms, [&](std::size_t leaf) {
+      const Interval at_store = store.facts.range(Digit{leaf});
+      if (sources_[leaf].kind == Kind::coordinate || at_store.count() != 1) return;
+      apart = apart && load.facts.range(Digit{leaf}).within(at_store);
+    });
+    return apart;
+  }
+
   void order_load(std::size_t index, const Accesses& stores) {
     const Access* load = nullptr;
     for (const Access* store : stores) {
@@ -208,13 +220,11 @@ class Planner {
       if (comes_later(0) || !overlap(store->bytes, load->bytes)) continue;
       const std::size_t depth = moving_loops(*store);
       if (depth != 0 && !meet_within_trips(*store, *load, depth)) {
-        refuse(*load, text("this device cannot read back from {} what an earlier trip of a loop "
-                           "wrote there; keep the value in a variable, or use two launches",
+        refuse(*load, text("this device cannot read from {} what another trip of a loop "
+                           "writes there; keep the value in a variable, or use two launches",
                            name_of(*load)));
       }
-      const bool apart =
-          store->address.terms == load->address.terms && !overlap(store->run(), load->run());
-      if (apart || comes_later(depth)) continue;
+      if (stay_apart(*store, *load) || comes_later(depth)) continue;
       forwarded_[index].insert(store->index);
       const auto inner = std::span(store->site->loops).subspan(depth);
       carrying_.insert(inner.begin(), inner.end());

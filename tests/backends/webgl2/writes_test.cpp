@@ -149,6 +149,19 @@ TEST_F(Writes, MayBeReadBackThroughAnyArgument) {
   });
 }
 
+TEST_F(Writes, OfASingleTripAreReadBackInLaterOnes) {
+  expect_same(Threads{many}, 9, 2, [](Index n, Index special, Words y) {
+    const auto first = global_id().x * 10;
+    for (auto j : range(n)) {
+      WK_IF (j == special) {
+        y[first + j + 1] = 99;
+      } else {
+        y[first + j] += 1;
+      }
+    }
+  });
+}
+
 TEST_F(Writes, ToSeveralBuffersAllSeeTheOldContents) {
   const Kernel exchange = [](Words a, Words b) {
     const auto i = global_id().x;
@@ -210,12 +223,17 @@ TEST_F(Writes, ThatAreScatteredAreRefusedWithTheirLine) {
   EXPECT_TRUE(is_refused(__LINE__ - 1, "write to argument 3", hashed));
 }
 
+TEST_F(Writes, OfASubgroupAreRefusedWithAdviceThatCanBeTaken) {
+  const WordKernel total = [](Index n, Index, Words y) { y[global_id().x] = subgroup_sum(n); };
+  EXPECT_TRUE(is_refused(__LINE__ - 1, "do without where it is 0", total));
+}
+
 TEST_F(Writes, OfAnEarlierTripAreNotReadBack) {
   const WordKernel running = [](Index, Index k, Words y) {
     const auto first = global_id().x * k;
     for (auto j : range(1U, k)) y[first + j] = y[first + j - 1] + 1;
   };
-  EXPECT_TRUE(is_refused(__LINE__ - 2, "an earlier trip", running));
+  EXPECT_TRUE(is_refused(__LINE__ - 2, "another trip", running));
 }
 
 }  // namespace
