@@ -114,8 +114,7 @@ void Program::launch(Stream& stream, const ir::Size3& groups,
     std::vector<std::uint32_t> scalars;
     scalars.reserve(chosen.scalars.size());
     for (const passes::ParamSource& source : chosen.scalars) {
-      const bool is_zero = source.part == passes::ParamSource::Part::zero;
-      scalars.push_back(is_zero ? 0 : source.word(given[source.param].bits));
+      scalars.push_back(source.word(given[source.param].bits));
     }
     stream.dispatch(chosen.pipeline, buffers, scalars, part);
   };
