@@ -16,6 +16,10 @@ if(NOT EMSCRIPTEN)
 endif()
 wavekiln_add_layer(hal USES support ir)
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_subdirectory(lockstep)
+endif()
+
 # Each back end brings in the folders that only it needs (spirv/writer, emit, simd, jit).
 wavekiln_add_layer(backends/simulated USES support ir passes interp tile hal)
 foreach(backend IN LISTS WAVEKILN_WANTED_BACKENDS)
