@@ -21,6 +21,14 @@ class Dialect {
   /// "const f32 name", to which the printer adds any initial value.
   virtual std::string declaration(DType type, const std::string& name, bool constant) = 0;
   virtual std::string literal(DType type, ir::Bits bits) = 0;
+  /// The same two for one expression of a value of any type. A cooperative matrix is only one.
+  virtual std::string declaration_for(const ir::Type& type, const std::string& name,
+                                      bool constant) {
+    return declaration(type.scalar, name, constant);
+  }
+  virtual std::string literal_for(const ir::Type& type, ir::Bits bits) {
+    return literal(type.scalar, bits);
+  }
   /// An element-wise opcode, with the types that `ir::evaluate` takes.
   virtual std::string arithmetic(ir::Op op, DType operand, DType result,
                                  const Expressions& operands) = 0;
@@ -57,6 +65,12 @@ class Dialect {
   std::string define(DType type, const std::string& value, std::string_view stem = "v") {
     std::string name = code.new_name(stem);
     code.line("{} = {};", declaration(type, name, true), value);
+    return name;
+  }
+
+  std::string define(const ir::Type& type, const std::string& value) {
+    std::string name = code.new_name();
+    code.line("{} = {};", declaration_for(type, name, true), value);
     return name;
   }
 

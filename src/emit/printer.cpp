@@ -73,7 +73,7 @@ class Printer {
 
   void define(ValueId result, const Expressions& values) {
     for (const std::string& value : values) {
-      code_[result].push_back(dialect_.define(scalar(result), value));
+      code_[result].push_back(dialect_.define(module_.type(result), value));
     }
   }
 
@@ -92,8 +92,9 @@ class Printer {
   void instruction(const Inst& inst) {
     switch (inst.op) {
       case Op::constant:
-        code_[inst.result()].assign(module_.type(inst.result()).width(),
-                                    dialect_.literal(scalar(inst.result()), inst.immediates[0]));
+        code_[inst.result()].assign(
+            module_.type(inst.result()).width(),
+            dialect_.literal_for(module_.type(inst.result()), inst.immediates[0]));
         return;
       case Op::compose: code_[inst.result()] = scalars_of(inst.operands); return;
       case Op::extract: code_[inst.result()] = {code_[inst.operands[0]][inst.immediate(0)]}; return;
@@ -140,7 +141,7 @@ class Printer {
     for (std::size_t i = 0; i < variables.size(); ++i) {
       for (std::size_t j = 0; j < module_.type(variables[i]).width(); ++j) {
         const std::string& name = code_[variables[i]].emplace_back(code_.new_name());
-        code_.line("{}{};", dialect_.declaration(scalar(variables[i]), name, false),
+        code_.line("{}{};", dialect_.declaration_for(module_.type(variables[i]), name, false),
                    initial.empty() ? "" : " = " + code_[initial[i]][j]);
       }
     }
@@ -153,7 +154,7 @@ class Printer {
     std::set<std::string> overwritten;
     for (const ValueId value : values) {
       for (const std::string& source : code_[value]) {
-        from.push_back(overwritten.contains(source) ? dialect_.define(scalar(value), source)
+        from.push_back(overwritten.contains(source) ? dialect_.define(module_.type(value), source)
                                                     : source);
         overwritten.insert(to[from.size() - 1]);
       }

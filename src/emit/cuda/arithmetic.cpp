@@ -1,4 +1,4 @@
-// Literals and scalar arithmetic in CUDA C++. Integers are computed unsigned, where they wrap.
+// Literals and scalar arithmetic in CUDA C++.
 #include <cmath>
 
 #include "emit/cuda/dialect.h"
@@ -62,18 +62,6 @@ std::string_view special_function(Op op) {
 
 bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
 
-std::string cast(DType type, const std::string& value) {
-  return text("({}){}", to_string(type), value);
-}
-
-std::string bracketed_if_negative(const std::string& digits) {
-  return digits.starts_with('-') ? text("({})", digits) : digits;
-}
-
-std::string infix(Op op, const std::string& a, const std::string& b) {
-  return text("{} {} {}", a, operator_of(op), b);
-}
-
 std::string float_arithmetic(Op op, DType type, const Expressions& operands) {
   ensure(!is_half(type), "16-bit floats were widened");
   if (op == Op::negate) return "-" + operands[0];
@@ -81,31 +69,6 @@ std::string float_arithmetic(Op op, DType type, const Expressions& operands) {
   std::string function(op == Op::remainder ? "fmod" : info(op).name);
   if (op == Op::min || op == Op::max || op == Op::abs) function.insert(0, "f");
   return text("{}{}({})", function, type == DType::f32 ? "f" : "", join(operands, ", "));
-}
-
-/// The declaration that takes the result cuts it to its type.
-std::string integer_arithmetic(Op op, DType type, const Expressions& operands) {
-  const DType wrapping = size_of(type) == 8 ? DType::u64 : DType::u32;
-  const auto wrapped = [&](std::size_t i) {
-    return type == wrapping ? operands[i] : cast(wrapping, operands[i]);
-  };
-  const std::string& a = operands[0];
-  switch (op) {
-    case Op::add:
-    case Op::subtract:
-    case Op::multiply:
-    case Op::shift_left: return infix(op, wrapped(0), wrapped(1));
-    case Op::negate: return "0 - " + wrapped(0);
-    case Op::abs:
-      return is_signed_integer(type) ? text("{0} < 0 ? 0 - {1} : {1}", a, wrapped(0)) : a;
-    case Op::bit_not: return "~" + a;
-    case Op::bit_count: return text("__popc({})", a);
-    case Op::leading_zeros: return text("__clz({})", a);
-    case Op::bit_reverse: return text("__brev({})", a);
-    case Op::min: return text("{0} < {1} ? {0} : {1}", a, operands[1]);
-    case Op::max: return text("{0} < {1} ? {1} : {0}", a, operands[1]);
-    default: return infix(op, a, operands[1]);
-  }
 }
 
 }  // namespace
@@ -146,7 +109,9 @@ std::string CudaDialect::arithmetic(Op op, DType operand, DType result,
     return text("{}({})", info(op).name, a);
   }
   if (is_float(operand)) return float_arithmetic(op, operand, operands);
-  if (op == Op::bit_not && operand == DType::boolean) return "!" + a;
+  if (op == Op::bit_count) return text("__popc({})", a);
+  if (op == Op::leading_zeros) return text("__clz({})", a);
+  if (op == Op::bit_reverse) return text("__brev({})", a);
   return integer_arithmetic(op, operand, operands);
 }
 

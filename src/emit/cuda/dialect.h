@@ -1,6 +1,7 @@
 // The CUDA dialect. Each group of its methods has a source file of its own.
 #pragma once
 
+#include "emit/cpp_syntax.h"
 #include "emit/cuda/source.h"
 #include "emit/dialect.h"
 #include "ir/bit_types.h"
@@ -49,8 +50,6 @@ class CudaDialect final : public Dialect {
   std::string pack(ir::ValueId vector, std::size_t first, std::size_t count);
 
   std::string variable(const ir::Inst& inst);
-  /// A place is an lvalue if it holds a scalar, and otherwise a pointer to this type.
-  [[nodiscard]] DType unit_of(ir::TypeId type) const;
   std::string address(ir::ValueId pointer);
   [[nodiscard]] bool is_wide(ir::ValueId pointer, ir::ValueId value) const;
   void fence(ir::Scope scope);

@@ -1,5 +1,4 @@
-// Variables, addresses, loads, stores and atomics in CUDA C++. Layouts are explicit in the IR, so
-// whatever is not a packed array of scalars is addressed in bytes.
+// Variables, addresses, loads, stores and atomics in CUDA C++.
 #include <algorithm>
 
 #include "emit/cuda/dialect.h"
@@ -51,15 +50,6 @@ std::string_view atomic_function(const Inst& inst) {
 
 }  // namespace
 
-DType CudaDialect::unit_of(TypeId type) const {
-  const Type& pointee = module.types[type];
-  if (pointee.kind == TypeKind::scalar || pointee.kind == TypeKind::vector) return pointee.scalar;
-  if (pointee.kind != TypeKind::array) return DType::u8;
-  const Type& element = module.types[pointee.element];
-  const bool packed = element.kind == TypeKind::scalar && pointee.stride == size_of(element.scalar);
-  return packed ? element.scalar : DType::u8;
-}
-
 std::string CudaDialect::address(ValueId pointer) {
   const bool scalar = module.types[module.type(pointer).element].kind == TypeKind::scalar;
   return (scalar ? "&" : "") + code[pointer].front();
@@ -70,7 +60,7 @@ std::string CudaDialect::variable(const Inst& inst) {
   if (pointer.space != Space::thread && pointer.space != Space::shared) {
     fail_at(module, inst, ErrorCode::unsupported, "CUDA has no stage inputs or outputs");
   }
-  const DType unit = unit_of(pointer.element);
+  const DType unit = unit_of(module.types, pointer.element);
   const auto bytes = static_cast<std::uint32_t>(module.types.size_of(pointer.element));
   const std::uint32_t alignment = std::max(inst.immediate(0), 16U);
   const bool shared = pointer.space == Space::shared;
@@ -106,8 +96,8 @@ std::string CudaDialect::place(const Inst& inst) {
     offset = text("{} * {}ll", index, outer.stride);
   }
   require(at_offset);
-  return text("at_offset<{}>({}, {}){}", to_string(unit_of(pointee)), code.operand(inst, 0), offset,
-              scalar ? "[0]" : "");
+  return text("at_offset<{}>({}, {}){}", to_string(unit_of(module.types, pointee)),
+              code.operand(inst, 0), offset, scalar ? "[0]" : "");
 }
 
 /// A thread's own arrays are left as scalars, which the compiler can keep in registers.

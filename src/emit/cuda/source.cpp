@@ -42,11 +42,6 @@ DType passed_as(const Type& type) {
   return type.kind == TypeKind::sampler ? DType::u32 : type.scalar;
 }
 
-std::string prefixed(const std::string& prefix, std::string_view name) {
-  const std::string part = identifier_part(name);
-  return part.empty() ? prefix : text("{}_{}", prefix, part);
-}
-
 }  // namespace
 
 CudaDialect::CudaDialect(const Module& printed)
@@ -86,7 +81,7 @@ CudaSource CudaDialect::finish() {
     const Type& type = module.type(param.value);
     params.push_back(type.kind == TypeKind::pointer
                          ? text("{}{}* const {}", param.read_only ? "const " : "",
-                                to_string(unit_of(type.element)), name)
+                                to_string(unit_of(module.types, type.element)), name)
                          : declaration(passed_as(type), name, true));
   }
   for (std::size_t i = 0; i < source_.tensor_maps.size(); ++i) {
