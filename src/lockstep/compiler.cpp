@@ -1,12 +1,8 @@
 #include "lockstep/compiler.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -16,6 +12,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/host.h"
+#include "support/process.h"
 
 namespace wavekiln::lockstep {
 namespace {
@@ -32,47 +29,18 @@ struct Tools {
   std::string identity;
 };
 
-std::string find_program(std::string_view name) {
-  const std::string folders = environment("PATH").value_or("") + ":/usr/bin";
-  for (std::size_t begin = 0, end = 0; begin < folders.size(); begin = end + 1) {
-    end = std::min(folders.find(':', begin), folders.size());
-    std::string path = text("{}/{}", folders.substr(begin, end - begin), name);
-    if (end > begin && access(path.c_str(), X_OK) == 0) return path;
-  }
+std::string require_program(std::string_view name) {
+  if (auto path = find_program(name)) return *std::move(path);
+  if (auto path = find_program(text("/usr/bin/{}", name))) return *std::move(path);
   fail(ErrorCode::unavailable, "{} is not on the PATH; install clang-19 and binutils", name);
 }
 
 const Tools& tools() {
   static const Tools found = [] {
-    const std::string clang = find_program("clang-19");
-    struct stat file{};
-    stat(clang.c_str(), &file);
-    return Tools{clang, find_program("ld"), text("{} {} {}", clang, file.st_size, file.st_mtime)};
+    const std::string clang = require_program("clang-19");
+    return Tools{clang, require_program("ld"), file_identity(clang)};
   }();
   return found;
-}
-
-void run_tool(Arguments command) {
-  const ScratchFile messages;
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, messages.path().c_str(), O_WRONLY, 0);
-  pid_t child = 0;
-  const int failure = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) {
-    fail(ErrorCode::unavailable, "{} did not start: {}", command[0], std::strerror(failure));
-  }
-  int status = -1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (status == 0) return;
-  const std::string said = messages.read();
-  throw_error(ErrorCode::compile_failed,
-              said.empty() ? text("{} ended with status {}", command[0], status) : said);
 }
 
 /// clang's driver is passed over: starting it costs as much as compiling a kernel.
@@ -113,8 +81,9 @@ const std::string& precompiled_header(const Language& language) {
   std::unique_ptr<Header>& header = headers[describe(language)];
   if (!header) {
     auto made = std::make_unique<Header>(text("{}\n{}", kernel_side, language.prelude));
-    run_tool(front_end(language, {"-emit-pch", "-fpch-instantiate-templates", "-x", language.kind,
-                                  made->source.path(), "-o", made->compiled.path()}));
+    run_program(
+        front_end(language, {"-emit-pch", "-fpch-instantiate-templates", "-x", language.kind,
+                             made->source.path(), "-o", made->compiled.path()}));
     header = std::move(made);
   }
   return header->compiled.path();
@@ -162,11 +131,11 @@ std::string compile(const Language& language, std::string_view source, bool opti
   const ScratchFile input(text("#line 1 \"program_source\"\n{}", source));
   const ScratchFile object;
   const ScratchFile linked;
-  run_tool(front_end(language, {"-emit-obj", optimise ? "-O2" : "-O0", "-include-pch",
-                                precompiled_header(language), "-fno-validate-pch", "-x",
-                                language.kind, input.path(), "-o", object.path()}));
-  run_tool({tools().linker, "-shared", "-Bsymbolic", "-z", "noexecstack", object.path(), "-o",
-            linked.path()});
+  run_program(front_end(language, {"-emit-obj", optimise ? "-O2" : "-O0", "-include-pch",
+                                   precompiled_header(language), "-fno-validate-pch", "-x",
+                                   language.kind, input.path(), "-o", object.path()}));
+  run_program({tools().linker, "-shared", "-Bsymbolic", "-z", "noexecstack", object.path(), "-o",
+               linked.path()});
   std::string file = linked.read();
   store_cached(key_of(language, source, optimise), file);
   return file;
