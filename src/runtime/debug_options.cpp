@@ -37,7 +37,7 @@ bool switch_from(const char* variable, bool otherwise) {
 DebugOptions runtime::initial_debug_options(const DeviceInfo& device) {
   const bool cpu = device.kind == DeviceKind::cpu;
   return {.check_bounds = switch_from("WAVEKILN_CHECK_BOUNDS", false),
-          .optimize = switch_from("WAVEKILN_OPTIMIZE", device.kind != DeviceKind::simulator),
+          .optimize = switch_from("WAVEKILN_OPTIMIZE", !is_interpreter(device)),
           .breakpoints = switch_from("WAVEKILN_BREAKPOINTS", cpu && under_debugger())};
 }
 

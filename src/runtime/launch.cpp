@@ -9,6 +9,7 @@
 #include "runtime/arguments.h"
 #include "runtime/commands.h"
 #include "runtime/image.h"
+#include "runtime/registry.h"
 #include "runtime/requirements.h"
 #include "support/error.h"
 #include "support/log.h"
@@ -35,7 +36,7 @@ ir::Module build(const detail::KernelDefinition& kernel, const DeviceInfo& devic
                  dsl::Specialisation variant, const DebugOptions& options) {
   variant.as_written = true;
   ir::Module module = kernel.build(kernel, device, variant);
-  if (!variant.tiles || device.kind == DeviceKind::simulator ||
+  if (!variant.tiles || runtime::is_interpreter(device) ||
       !runtime::runs_as_threads(module, options)) {
     return module;
   }

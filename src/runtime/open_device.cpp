@@ -70,7 +70,7 @@ Device open_listed(const ListedDevice& device) {
   std::shared_ptr<detail::DeviceState> state = opened[device.info.id].lock();
   if (state == nullptr || state->is_lost()) {
     DeviceInfo info = device.info;
-    if (info.kind == DeviceKind::simulator) {
+    if (runtime::is_interpreter(info)) {
       info.subgroup_size = runtime::preset_subgroup_size().value_or(info.subgroup_size);
     }
     state = std::make_shared<detail::DeviceState>(

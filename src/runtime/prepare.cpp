@@ -6,6 +6,7 @@
 #include "passes/optimize.h"
 #include "passes/promote_variables.h"
 #include "passes/simplify.h"
+#include "runtime/registry.h"
 #include "runtime/requirements.h"
 #include "tile/generic/lower.h"
 
@@ -79,7 +80,7 @@ bool runs_as_threads(const Module& module, const DebugOptions& options) {
 }
 
 LaunchPlan prepare(Module& module, const DeviceInfo& device, const DebugOptions& options) {
-  if (device.kind == DeviceKind::simulator) {
+  if (is_interpreter(device)) {
     return prepare_to_simulate(module, device, options.optimize);
   }
   // A thread that must go on after a failed assertion is kept from doing harm.

@@ -63,12 +63,13 @@ constexpr auto entries = std::to_array<BackendEntry>({
 #else
     {"webgl2", true},
 #endif
+    // It always opens, so what follows is used only if it is asked for by name.
+    {"simulated", true, backends::simulated},
 #ifdef WAVEKILN_WITH_FPGA
     {"fpga", true, backends::fpga},
 #else
     {"fpga"},
 #endif
-    {"simulated", true, backends::simulated},
 });
 
 }  // namespace
@@ -117,6 +118,10 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry) {
 }
 
 bool is_hardware(const DeviceInfo& info) { return info.kind < DeviceKind::software; }
+
+bool is_interpreter(const DeviceInfo& info) {
+  return info.kind == DeviceKind::simulator && info.backend == "simulated";
+}
 
 std::optional<ListedDevice> DeviceWalk::next() {
   for (; hardware_.empty() && !unasked_.empty(); unasked_ = unasked_.subspan(1)) {

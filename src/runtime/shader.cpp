@@ -11,6 +11,7 @@
 #include "passes/simplify.h"
 #include "runtime/generate.h"
 #include "runtime/launch.h"
+#include "runtime/registry.h"
 #include "runtime/route.h"
 #include "spirv/reader/limits.h"
 #include "spirv/reader/read.h"
@@ -98,7 +99,7 @@ class ShaderState {
     options.subgroup_size = device.info().subgroup_size;
     const bool runs = !runtime::only_generates(device);
     options.tables_in_buffers = runs;
-    options.fences_in_place = runs && device.info().kind == DeviceKind::simulator;
+    options.fences_in_place = runs && runtime::is_interpreter(device.info());
     options.check_indices = options.fences_in_place || debug_options(device).check_bounds ||
                             runtime::route_for(Access::state(device)).checked;
     options.as_written = true;
