@@ -18,6 +18,7 @@ wavekiln_add_layer(hal USES support ir)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_subdirectory(lockstep)
+  add_subdirectory(metal_cpu)
 endif()
 
 # Each back end brings in the folders that only it needs (spirv/writer, emit, simd, jit).
