@@ -6,24 +6,20 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "hal/streams/handles.h"
+
 namespace wavekiln::cuda {
 
-using Address = std::uint64_t;
+using streams::Address, streams::EventHandle, streams::ExecutableHandle, streams::FunctionHandle,
+    streams::GraphHandle, streams::ModuleHandle, streams::ProgramHandle, streams::StreamHandle;
 using ObjectHandle = std::uint64_t;  ///< A texture or a surface.
 using ArrayHandle = struct OpaqueArray*;
 using ContextHandle = struct OpaqueContext*;
-using EventHandle = struct OpaqueEvent*;
-using FunctionHandle = struct OpaqueFunction*;
-using GraphHandle = struct OpaqueGraph*;
-using ExecutableHandle = struct OpaqueExecutable*;  ///< A graph that can be launched.
-using ModuleHandle = struct OpaqueModule*;
 using PoolHandle = struct OpaquePool*;
-using StreamHandle = struct OpaqueStream*;
-using ProgramHandle = struct OpaqueProgram*;
 
 // X(our name, value, the vendor's name)
 #define WK_CUDA_CONSTANTS(X)                                                            \
-  X(success, 0, CUDA_SUCCESS)                                                           \
+  X(success, streams::success, CUDA_SUCCESS)                                            \
   X(error_out_of_memory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                   \
   X(error_deinitialized, 4, CUDA_ERROR_DEINITIALIZED)                                   \
   X(error_stub_library, 34, CUDA_ERROR_STUB_LIBRARY)                                    \
@@ -36,7 +32,7 @@ using ProgramHandle = struct OpaqueProgram*;
   X(error_nvlink, 220, CUDA_ERROR_NVLINK_UNCORRECTABLE)                                 \
   X(error_ptx_version, 222, CUDA_ERROR_UNSUPPORTED_PTX_VERSION)                         \
   X(error_contained, 226, CUDA_ERROR_CONTAINED)                                         \
-  X(error_not_ready, 600, CUDA_ERROR_NOT_READY)                                         \
+  X(error_not_ready, streams::error_not_ready, CUDA_ERROR_NOT_READY)                    \
   X(error_illegal_address, 700, CUDA_ERROR_ILLEGAL_ADDRESS)                             \
   X(error_launch_resources, 701, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)                    \
   X(error_launch_timeout, 702, CUDA_ERROR_LAUNCH_TIMEOUT)                               \
@@ -65,9 +61,9 @@ using ProgramHandle = struct OpaqueProgram*;
   X(attribute_shared_opt_in, 97, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) \
   X(attribute_memory_pools, 115, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)            \
   X(function_dynamic_shared, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)        \
-  X(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING)                                     \
-  X(event_untimed, 2, CU_EVENT_DISABLE_TIMING)                                          \
-  X(capture_relaxed, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                                 \
+  X(stream_non_blocking, streams::stream_non_blocking, CU_STREAM_NON_BLOCKING)          \
+  X(event_untimed, streams::event_untimed, CU_EVENT_DISABLE_TIMING)                     \
+  X(capture_relaxed, streams::capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED)          \
   X(allocation_pinned, 1, CU_MEM_ALLOCATION_TYPE_PINNED)                                \
   X(location_device, 1, CU_MEM_LOCATION_TYPE_DEVICE)                                    \
   X(pool_release_threshold, 4, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)                       \

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <memory>
 
 #include "support/binary_identity.h"
 #include "support/error.h"
@@ -51,15 +50,6 @@ LibrarySearch nvrtc_search(int major) {
     for (const char* folder : folders) search.folders.push_back(root + folder);
   }
   return search;
-}
-
-/// What one of NVRTC's pairs of getters gives.
-std::string fetch(ProgramHandle program, int (*get_size)(ProgramHandle, std::size_t*),
-                  int (*get)(ProgramHandle, char*)) {
-  std::size_t size = 0;
-  if (get_size(program, &size) != success) return {};
-  std::string bytes(size, '\0');
-  return size > 0 && get(program, bytes.data()) == success ? bytes : std::string();
 }
 
 }  // namespace
@@ -121,28 +111,14 @@ void Compiler::adopt(const SharedLibrary& library, std::uint32_t capability, Ver
                    binary_identity(nvrtc_.get_version));
 }
 
-void Compiler::check(int status, const std::string& kernel, const std::string& log) const {
-  if (status == success) return;
-  fail(ErrorCode::compile_failed, "{}: NVRTC could not compile it for {}: {}\n{}", kernel, target_,
-       nvrtc_.get_error_name(status), log);
-}
-
 Compiler::Output Compiler::compile(const std::string& source, const std::string& kernel) const {
-  ProgramHandle program = nullptr;
-  check(nvrtc_.create_program(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr), kernel);
-  const std::unique_ptr<ProgramHandle, int (*)(ProgramHandle*)> owner(&program,
-                                                                      nvrtc_.destroy_program);
   const std::string architecture = "--gpu-architecture=" + target_;
-  const std::array options{architecture.c_str(), standard_option};
-  const int status = nvrtc_.compile_program(program, options.size(), options.data());
-
-  Output output{.log = fetch(program, nvrtc_.get_log_size, nvrtc_.get_log)};
-  std::erase(output.log, '\0');
-  check(status, kernel, output.log);
-  output.image = target_.starts_with("sm") ? fetch(program, nvrtc_.get_cubin_size, nvrtc_.get_cubin)
-                                           : fetch(program, nvrtc_.get_ptx_size, nvrtc_.get_ptx);
-  if (output.image.empty()) fail(ErrorCode::compile_failed, "{}: NVRTC gave no code", kernel);
-  return output;
+  std::array options{architecture.c_str(), standard_option};
+  const streams::Getter cubin{nvrtc_.get_cubin_size, nvrtc_.get_cubin};
+  const streams::Getter ptx{nvrtc_.get_ptx_size, nvrtc_.get_ptx};
+  return streams::compile(
+      nvrtc_, source,
+      {"NVRTC", target_, kernel, "kernel.cu", options, target_.starts_with("sm") ? cubin : ptx});
 }
 
 }  // namespace wavekiln::cuda

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/cuda/driver.h"
+#include "hal/streams/compile.h"
 
 namespace wavekiln {
 class SharedLibrary;
@@ -19,10 +20,8 @@ class Compiler {
   /// driver. Throws `unavailable` with the reason and the remedy.
   Compiler(std::uint32_t capability, Version driver);
 
-  struct Output {
-    std::string image;  ///< A cubin; or PTX, for a device that is newer than this NVRTC.
-    std::string log;    ///< Warnings.
-  };
+  /// The image is a cubin; or PTX, for a device that is newer than this NVRTC.
+  using Output = streams::Compiled;
   /// Throws `compile_failed` with NVRTC's messages. `kernel` is the name that they speak of.
   [[nodiscard]] Output compile(const std::string& source, const std::string& kernel) const;
 
@@ -35,7 +34,6 @@ class Compiler {
  private:
   /// Takes this library, or throws if it does not suit.
   void adopt(const SharedLibrary& library, std::uint32_t capability, Version driver);
-  void check(int status, const std::string& kernel, const std::string& log = {}) const;
 
   NvrtcFunctions nvrtc_;
   std::string target_;

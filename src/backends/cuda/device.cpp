@@ -3,7 +3,6 @@
 
 #include "backends/cuda/image.h"
 #include "backends/cuda/program.h"
-#include "backends/cuda/queue.h"
 
 namespace wavekiln::cuda {
 namespace {
@@ -36,7 +35,7 @@ class Device final : public hal::Device {
 
   hal::Pinned allocate_pinned(std::uint64_t bytes) override {
     const auto scope = context_.enter();
-    return cuda::allocate_pinned(context_, bytes);
+    return context_.allocate_pinned(bytes);
   }
 
   std::unique_ptr<hal::Image> create_image(const hal::ImageDescription& description) override {

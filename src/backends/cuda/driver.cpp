@@ -66,7 +66,7 @@ std::string_view remedy_for(int status) {
 
 std::string to_string(Version version) { return text("{}.{}", version.major, version.minor); }
 
-ErrorCode error_code_of(int status) {
+ErrorCode Driver::error_code_of(int status) {
   switch (status) {
     case error_out_of_memory: return ErrorCode::out_of_memory;
     case error_device_unavailable:

@@ -18,11 +18,14 @@ struct Version {
 };
 std::string to_string(Version version);
 
-/// `kernel_fault` and `device_lost` are the sticky ones, after which the context is of no use.
-ErrorCode error_code_of(int status);
-
 class Driver : public DriverFunctions {
  public:
+  static constexpr std::string_view title = "CUDA";
+  static constexpr bool keeps_queued_graphs = true;
+
+  /// `kernel_fault` and `device_lost` are the sticky ones, after which the context is of no use.
+  static ErrorCode error_code_of(int status);
+
   /// Loads and starts the driver. Throws `unavailable` with the reason and the remedy.
   Driver();
 
@@ -35,6 +38,10 @@ class Driver : public DriverFunctions {
   void check(int status, std::string_view doing) const;
 
   [[nodiscard]] std::uint32_t attribute(int device, int which) const;
+
+  int zero(Address address, std::size_t bytes, StreamHandle stream) const {
+    return fill_words(address, 0, bytes / 4, stream);
+  }
 
  private:
   Version version_;

@@ -4,34 +4,17 @@
 #include <algorithm>
 
 #include "support/binary_identity.h"
-#include "support/disk_cache.h"
-#include "support/log.h"
 
 namespace wavekiln::cuda {
-namespace {
-
-std::string image_for(const emit::CudaSource& source, const Compiler& compiler,
-                      const Driver& driver) {
-  const CacheKey key({compiler.identity(), to_string(driver.version()),
-                      binary_identity(driver.initialize), source.text});
-  if (std::optional<std::string> kept = load_cached(key)) {
-    log_line(LogLevel::info, "cuda: {} was in the cache", source.entry);
-    return std::move(*kept);
-  }
-  Compiler::Output output = compiler.compile(source.text, source.entry);
-  if (!output.log.empty()) log_line(LogLevel::debug, "NVRTC on {}: {}", source.entry, output.log);
-  store_cached(key, output.image);
-  return std::move(output.image);
-}
-
-}  // namespace
 
 Function::Function(Context& context, const Compiler& compiler, const emit::CudaSource& source)
     : context_(context),
       group_size_(source.group_size),
       shared_bytes_(source.dynamic_shared_bytes) {
   const Driver& driver = context.driver;
-  const std::string image = image_for(source, compiler, driver);
+  const CacheKey key({compiler.identity(), to_string(driver.version()),
+                      binary_identity(driver.initialize), source.text});
+  const std::string image = streams::cached_image("cuda", key, compiler, source);
   const std::string doing = "loading " + source.entry;
   ModuleHandle loaded = nullptr;
   context.check(driver.load_module(&loaded, image.data()), doing);

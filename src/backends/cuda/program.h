@@ -7,13 +7,6 @@
 
 namespace wavekiln::cuda {
 
-/// What a queue launches: a kernel of ours, or a call of a vendor's library.
-class Launchable : public hal::Program {
- public:
-  virtual void launch(Context& context, StreamHandle stream, const ir::Size3& groups,
-                      std::span<const hal::Argument> arguments) = 0;
-};
-
 /// cuBLAS's product, for one context. Throws `unavailable`.
 std::unique_ptr<Launchable> load_cublas();
 
