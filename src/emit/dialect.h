@@ -45,7 +45,7 @@ class Dialect {
   /// An `atomic` or `compare_exchange`. Gives the name of the old value.
   virtual std::string atomic(const ir::Inst& inst) = 0;
 
-  // Threads together. `lanes` is the u32 mask of the lanes that take part.
+  // Threads together. `lanes` is the mask of those that take part: a u32, or a u64 for over 32.
   /// The lanes at the kernel's start; nothing if the language itself keeps track of them.
   virtual std::optional<std::string> first_lanes() = 0;
   /// The mask of those among `lanes` for which `condition` holds.

@@ -47,7 +47,8 @@ class Printer {
     }
     if (facts_[no_label].uses_subgroup) {
       if (const auto first = dialect_.first_lanes()) {
-        lanes_ = dialect_.define(DType::u32, *first, "lanes");
+        if (module_.subgroup_size > 32) mask_ = DType::u64;
+        lanes_ = dialect_.define(mask_, *first, "lanes");
       }
     }
     region(module_.body);
@@ -112,9 +113,7 @@ class Printer {
       case Op::subgroup_reduce:
       case Op::subgroup_scan:
       case Op::subgroup_shuffle: return define(inst.result(), {dialect_.subgroup(inst, lanes_)});
-      case Op::subgroup_ballot:
-        code_[inst.result()] = {vote(code_.operand(inst, 0)), number(0)};
-        return;
+      case Op::subgroup_ballot: return ballot(inst);
       case Op::exit:
       case Op::next:
       case Op::return_: return terminator(inst);
@@ -123,6 +122,20 @@ class Printer {
           fail_at(module_, inst, ErrorCode::unsupported,
                   text("this back end does not have {}", info(inst.op).name));
         }
+    }
+  }
+
+  void ballot(const Inst& inst) {
+    const std::string lanes = vote(code_.operand(inst, 0));
+    if (mask_ == DType::u32) {
+      code_[inst.result()] = {lanes, number(0)};
+      return;
+    }
+    const std::string high = dialect_.define(
+        mask_,
+        dialect_.arithmetic(Op::shift_right, mask_, mask_, {lanes, dialect_.literal(mask_, 32)}));
+    for (const std::string& half : {lanes, high}) {
+      define(inst.result(), {dialect_.arithmetic(Op::convert, mask_, DType::u32, {half})});
     }
   }
 
@@ -220,7 +233,7 @@ class Printer {
   // Constructs.
 
   std::string vote(const std::string& condition) {
-    return dialect_.define(DType::u32, dialect_.ballot(lanes_, condition), "lanes");
+    return dialect_.define(mask_, dialect_.ballot(lanes_, condition), "lanes");
   }
 
   void construct(const Inst& inst) {
@@ -266,7 +279,7 @@ class Printer {
           vote(inst.op == Op::if_ ? selector : text("{} == {}", selector, case_value(inst, i)));
       others += " & ~" + lanes[i];
     }
-    lanes.back() = dialect_.define(DType::u32, others, "lanes");
+    lanes.back() = dialect_.define(mask_, others, "lanes");
     return lanes;
   }
 
@@ -319,7 +332,7 @@ class Printer {
     std::string lanes = lanes_;
     if (votes) {
       lanes = code_.new_name("lanes");
-      code_.line("{} = {};", dialect_.declaration(DType::u32, lanes, false), lanes_);
+      code_.line("{} = {};", dialect_.declaration(mask_, lanes, false), lanes_);
     }
     dialect_.annotate_loop(inst);
     code_.line("for ({};{};{}) {{", start, votes ? "" : test, step);
@@ -339,6 +352,7 @@ class Printer {
   std::map<Label, ConstructFacts> facts_;
   std::vector<Frame> frames_;
   std::string lanes_;  ///< Names the active lanes; empty if nothing asks for them.
+  DType mask_ = DType::u32;
   bool uses_jump_ = false;
 };
 

@@ -152,7 +152,7 @@ std::string CudaDialect::pack(ValueId vector, std::size_t first, std::size_t cou
   const std::size_t size = size_of(type);
   if (size >= 4) return bitcast(type, unsigned_of_size(size), scalars[0]);
   // One instruction rounds two floats, in a fraction of the time that rounding each takes.
-  if (is_half(type)) {
+  if (is_half(type) && language_.rounds_pairs) {
     const std::string low = unrounded(vector, first);
     const std::string high = unrounded(vector, first + 1);
     if (!low.empty() && !high.empty()) {

@@ -1,4 +1,4 @@
-// The CUDA dialect. Each group of its methods has a source file of its own.
+// The CUDA dialect, on which HIP's builds. Each group of its methods has a source file of its own.
 #pragma once
 
 #include "emit/cpp_syntax.h"
@@ -8,9 +8,9 @@
 
 namespace wavekiln::emit {
 
-class CudaDialect final : public Dialect {
+class CudaDialect : public Dialect {
  public:
-  explicit CudaDialect(const ir::Module& printed);
+  explicit CudaDialect(const ir::Module& printed) : CudaDialect(printed, cuda) {}
 
   // arithmetic.cpp
   std::string literal(DType type, ir::Bits bits) override;
@@ -40,9 +40,25 @@ class CudaDialect final : public Dialect {
   /// Puts the helpers and the signature around the printed body.
   CudaSource finish();
 
- private:
+ protected:
+  /// Where the languages of this family differ by no more than a word.
+  struct Language {
+    std::string_view name;
+    std::string_view opening;       ///< Stands ahead of the names of the types.
+    std::string_view group_atomic;  ///< Ends the name of an atomic for one workgroup.
+    std::uint64_t static_shared_limit = 0;
+    bool rounds_pairs = false;  ///< One instruction rounds two floats to 16 bits.
+  };
+  CudaDialect(const ir::Module& printed, const Language& language);
+
   /// Adds a definition ahead of the kernel, once.
   void require(std::string_view definition);
+  /// Calls `subgroup_reduce` or `subgroup_scan`, which the caller has required.
+  std::string fold(const ir::Inst& inst, const std::string& lanes);
+  virtual std::string subgroup_barrier(const std::string& lanes);
+
+ private:
+  static const Language cuda;
 
   std::string convert(DType from, DType to, const std::string& value);
   std::string unrounded(ir::ValueId vector, std::size_t index);
@@ -61,6 +77,7 @@ class CudaDialect final : public Dialect {
   std::string tensor_map(const ir::Inst& inst);
   std::string wgmma_helper(const ir::Inst& inst);
 
+  const Language& language_;
   ir::ValueMap<const ir::Inst*> sources_;  ///< The instruction that gives each value.
   CudaSource source_;
   std::vector<std::string> definitions_;
@@ -68,6 +85,9 @@ class CudaDialect final : public Dialect {
   bool takes_grid_part_ = false;
   bool sets_registers_ = false;
 };
+
+/// Runs the passes that leave only what this family of dialects prints.
+void legalise_for_cuda(ir::Module& module, std::uint32_t subgroup_size, std::string_view language);
 
 /// `value`, which needs no brackets, with its bits read as another type of the same size.
 std::string bitcast(DType from, DType to, const std::string& value);

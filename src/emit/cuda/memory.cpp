@@ -58,7 +58,8 @@ std::string CudaDialect::address(ValueId pointer) {
 std::string CudaDialect::variable(const Inst& inst) {
   const Type& pointer = module.type(inst.result());
   if (pointer.space != Space::thread && pointer.space != Space::shared) {
-    fail_at(module, inst, ErrorCode::unsupported, "CUDA has no stage inputs or outputs");
+    fail_at(module, inst, ErrorCode::unsupported,
+            text("{} has no stage inputs or outputs", language_.name));
   }
   const DType unit = unit_of(module.types, pointer.element);
   const auto bytes = static_cast<std::uint32_t>(module.types.size_of(pointer.element));
@@ -162,7 +163,9 @@ void CudaDialect::fence(Scope scope) {
 /// CUDA's atomics are relaxed; a fence on either side gives the other orders.
 std::string CudaDialect::atomic(const Inst& inst) {
   const std::string_view function = atomic_function(inst);
-  if (function.empty()) fail_at(module, inst, ErrorCode::unsupported, "CUDA has no such atomic");
+  if (function.empty()) {
+    fail_at(module, inst, ErrorCode::unsupported, text("{} has no such atomic", language_.name));
+  }
   const auto scope = inst.immediate<Scope>(inst.immediates.size() - 2);
   const auto order = inst.immediate<Order>(inst.immediates.size() - 1);
   const DType type = module.type(inst.result()).scalar;
@@ -182,9 +185,10 @@ std::string CudaDialect::atomic(const Inst& inst) {
     arguments += ", " + bitcast(type, as, code.operand(inst, i));
   }
   if (order == Order::release || order == Order::acquire_release) fence(scope);
-  std::string old = define(
-      type, bitcast(as, type,
-                    text("{}{}({})", function, scope == Scope::device ? "" : "_block", arguments)));
+  std::string old =
+      define(type, bitcast(as, type,
+                           text("{}{}({})", function,
+                                scope == Scope::device ? "" : language_.group_atomic, arguments)));
   if (order == Order::acquire || order == Order::acquire_release) fence(scope);
   return old;
 }

@@ -17,11 +17,7 @@ namespace {
 
 using namespace ir;
 
-constexpr std::string_view preamble =
-    R"(#pragma nv_diag_suppress 186  // An unsigned number may be compared with 0.
-#pragma nv_diag_suppress 177, 550  // Some of a vector's scalars may go unused.
-
-using i8 = signed char;
+constexpr std::string_view type_names = R"(using i8 = signed char;
 using u8 = unsigned char;
 using i16 = short;
 using u16 = unsigned short;
@@ -35,8 +31,6 @@ using f32 = float;
 using f64 = double;
 )";
 
-constexpr std::uint64_t static_shared_limit = 48 * 1024;
-
 DType passed_as(const Type& type) {
   if (type.kind == TypeKind::image) return DType::u64;
   return type.kind == TypeKind::sampler ? DType::u32 : type.scalar;
@@ -44,15 +38,24 @@ DType passed_as(const Type& type) {
 
 }  // namespace
 
-CudaDialect::CudaDialect(const Module& printed)
-    : Dialect(printed), sources_(find_definitions(printed)) {
+const CudaDialect::Language CudaDialect::cuda{
+    .name = "CUDA",
+    .opening = R"(#pragma nv_diag_suppress 186  // An unsigned number may be compared with 0.
+#pragma nv_diag_suppress 177, 550  // Some of a vector's scalars may go unused.
+)",
+    .group_atomic = "_block",
+    .static_shared_limit = 48 * 1024,
+    .rounds_pairs = true};
+
+CudaDialect::CudaDialect(const Module& printed, const Language& language)
+    : Dialect(printed), language_(language), sources_(find_definitions(printed)) {
   std::uint64_t shared_bytes = 0;  // At most, whatever order the compiler lays them out in.
   for (const Inst& inst : module.body.body) {
     if (inst.op != Op::variable || module.type(inst.result()).space != Space::shared) continue;
     shared_bytes +=
         module.types.size_of(module.type(inst.result()).element) + std::max(inst.immediate(0), 16U);
   }
-  dynamic_shared_ = shared_bytes > static_shared_limit;
+  dynamic_shared_ = shared_bytes > language.static_shared_limit;
 }
 
 void CudaDialect::require(std::string_view definition) {
@@ -98,7 +101,7 @@ CudaSource CudaDialect::finish() {
   if (dynamic_shared_) {
     out += text("\n// and {} bytes of dynamic shared memory", source_.dynamic_shared_bytes);
   }
-  out += text(".\n\n{}\n", preamble);
+  out += text(".\n\n{}\n{}\n", language_.opening, type_names);
   for (const std::string& definition : definitions_) out += definition + "\n\n";
   // setmaxnreg takes effect only under a register limit, which the 1 sets.
   out += text("extern \"C\" __global__ void __launch_bounds__({}{}) {}({}) {{\n{}}}\n",
@@ -108,16 +111,20 @@ CudaSource CudaDialect::finish() {
   return std::move(source_);
 }
 
-CudaSource print_cuda(Module module) {
-  if (module.subgroup_size != 0 && module.subgroup_size != cuda_subgroup_size) {
-    fail(ErrorCode::unsupported, "{}: the kernel relies on subgroups of {}, but CUDA's have {}",
-         module.name, module.subgroup_size, cuda_subgroup_size);
+void legalise_for_cuda(Module& module, std::uint32_t subgroup_size, std::string_view language) {
+  if (module.subgroup_size != 0 && module.subgroup_size != subgroup_size) {
+    fail(ErrorCode::unsupported, "{}: the kernel relies on subgroups of {}, but {}'s have {}",
+         module.name, module.subgroup_size, language, subgroup_size);
   }
-  module.subgroup_size = cuda_subgroup_size;
+  module.subgroup_size = subgroup_size;
   passes::widen_half_arithmetic(module);
   passes::lower_bit_operations(module);
   passes::guard_arithmetic(module);
   passes::simplify(module);
+}
+
+CudaSource print_cuda(Module module) {
+  legalise_for_cuda(module, cuda_subgroup_size, "CUDA");
   CudaDialect dialect(module);
   print_body(dialect);
   return dialect.finish();

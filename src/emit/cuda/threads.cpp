@@ -97,15 +97,25 @@ std::string CudaDialect::subgroup(const Inst& inst, const std::string& lanes) {
   if (inst.op == Op::subgroup_reduce && type == DType::boolean && combine != Combine::bit_xor) {
     return text("__{}_sync({}, {})", combine == Combine::bit_and ? "all" : "any", lanes, value);
   }
+  require(inst.op == Op::subgroup_reduce ? subgroup_reduce : subgroup_scan);
+  return fold(inst, lanes);
+}
+
+std::string CudaDialect::fold(const Inst& inst, const std::string& lanes) {
+  const std::string& value = code.operand(inst, 0);
+  const DType type = module.type(inst.result()).scalar;
+  const auto combine = inst.immediate<Combine>(0);
   const std::string function = text("[]({0} a, {0} b) -> {0} {{ return {1}; }}", to_string(type),
                                     arithmetic(op_for(combine), type, type, {"a", "b"}));
   if (inst.op == Op::subgroup_reduce) {
-    require(subgroup_reduce);
     return text("subgroup_reduce<{}>({}, {}, {})", to_string(type), lanes, value, function);
   }
-  require(subgroup_scan);
   return text("subgroup_scan<{}, {}>({}, {}, {}, {})", inst.immediate(1) != 0, to_string(type),
               lanes, value, literal(type, identity_bits(combine, type)), function);
+}
+
+std::string CudaDialect::subgroup_barrier(const std::string& lanes) {
+  return text("__syncwarp({})", lanes);
 }
 
 /// CUDA's barriers order all memory among the threads that wait; a wider scope takes a fence.
@@ -114,11 +124,12 @@ void CudaDialect::barrier(const Inst& inst, const std::string& lanes) {
   const auto seeing = inst.immediate<Scope>(1);
   const auto order = inst.immediate<Order>(2);
   if (waiting == Scope::device) {
-    fail_at(module, inst, ErrorCode::unsupported, "CUDA has no barrier for a whole launch");
+    fail_at(module, inst, ErrorCode::unsupported,
+            text("{} has no barrier for a whole launch", language_.name));
   }
   const bool wider = seeing > waiting;
   if (wider && (order == Order::release || order == Order::acquire_release)) fence(seeing);
-  code.line("{};", waiting == Scope::workgroup ? "__syncthreads()" : text("__syncwarp({})", lanes));
+  code.line("{};", waiting == Scope::workgroup ? "__syncthreads()" : subgroup_barrier(lanes));
   if (wider && (order == Order::acquire || order == Order::acquire_release)) fence(seeing);
 }
 
