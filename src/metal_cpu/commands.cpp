@@ -59,10 +59,10 @@ bool run_next(const CommandQueue* queue) {
     return queue == nullptr || buffer->queue.get() == queue;
   });
   if (found == gpu().committed.end()) return false;
-  const Ref<CommandBuffer> buffer = *found;
-  gpu().committed.erase(found);
+  std::list<Ref<CommandBuffer>> taken;
+  taken.splice(taken.end(), gpu().committed, found);
   lock.unlock();
-  execute(*buffer);
+  execute(*taken.front());
   return true;
 }
 

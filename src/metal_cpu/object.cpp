@@ -20,7 +20,7 @@ thread_local Pools pools;
 
 /// It has no methods.
 Class dead_class() {
-  static const Class dead = Definition("DeallocatedObject", nullptr).get();
+  static Class dead = Definition("DeallocatedObject", nullptr).get();
   return dead;
 }
 

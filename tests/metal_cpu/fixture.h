@@ -32,7 +32,7 @@ using Wide = std::conditional_t<std::is_same_v<T, int>, long, T>;
 
 template <class Result = id, class... Arguments>
 Result send(id receiver, const char* name, Arguments... arguments) {
-  const SEL selector = sel_registerName(name);
+  SEL selector = sel_registerName(name);
   void* const method = reinterpret_cast<void*>(objc_msg_lookup(receiver, selector));
   return reinterpret_cast<Result (*)(id, SEL, Wide<Arguments>...)>(method)(receiver, selector,
                                                                            arguments...);
@@ -88,9 +88,9 @@ class MetalOnCpu : public NeedsClang {
                              options, &error));
   }
   id pipeline(const std::string& source, const char* name = "k") {
-    const id compiled = library(source);
+    id compiled = library(source);
     if (!compiled) throw std::runtime_error(description(error));
-    const id function = autoreleased(send(compiled, "newFunctionWithName:", string(name)));
+    id function = autoreleased(send(compiled, "newFunctionWithName:", string(name)));
     return autoreleased(
         send(device, "newComputePipelineStateWithFunction:error:", function, &error));
   }

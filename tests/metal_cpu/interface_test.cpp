@@ -20,9 +20,9 @@ constexpr const char* add_one =
     "[[max_total_threads_per_threadgroup(64)]] kernel void k(device int2* p) { p->x += 1; }";
 
 TEST_F(MetalOnCpu, WorkRunsInTheOrderOfCommitsAndOnlyOnceItIsWaitedFor) {
-  const id values = zeros<int>(4);
-  const id filling = send(queue, "commandBuffer");
-  const id blit = send(filling, "blitCommandEncoder");
+  id values = zeros<int>(4);
+  id filling = send(queue, "commandBuffer");
+  id blit = send(filling, "blitCommandEncoder");
   send<void>(blit, "fillBuffer:range:value:", values, Range{0, 4}, std::uint8_t{1});
   send<void>(blit, copy, values, 0, values, 12, 4);
   send<void>(blit, "endEncoding");
@@ -45,9 +45,9 @@ TEST_F(MetalOnCpu, PollingSeesTheEndAndAnInjectedFailure) {
 }
 
 TEST_F(MetalOnCpu, ACommandBufferKeepsItsBuffersUntilItHasRun) {
-  const id owned = send(device, "newBufferWithLength:options:", 8, 0);
+  id owned = send(device, "newBufferWithLength:options:", 8, 0);
   EXPECT_EQ(send<long>(owned, "retainCount"), 1);
-  const id inner = send(class_named("NSAutoreleasePool"), "new");
+  id inner = send(class_named("NSAutoreleasePool"), "new");
   encode(pipeline(add_one), {owned});
   dispatch({}, {});
   send<void>(std::exchange(encoder, nullptr), "endEncoding");
@@ -80,7 +80,7 @@ TEST_F(MetalOnCpu, MistakesOfOrderAbort) {
   EXPECT_DEATH(send<void>(commands, "commit"), "has not had endEncoding");
   EXPECT_DEATH(send<void>(commands, "waitUntilCompleted"), "was not committed");
   EXPECT_DEATH(send<void>(pool, "drain"), "released without endEncoding");
-  const id ended = encoder;
+  id ended = encoder;
   finish();
   EXPECT_DEATH(send<void>(ended, "setBytes:length:atIndex:", "", 1, 0), "has had endEncoding");
   EXPECT_DEATH(send<void>(commands, "commit"), "already been committed");
@@ -89,7 +89,7 @@ TEST_F(MetalOnCpu, MistakesOfOrderAbort) {
 }
 
 TEST_F(MetalOnCpu, LimitsAndAlignmentsAreHeld) {
-  const id values = zeros<int>(5);
+  id values = zeros<int>(5);
   const auto bind = [&](int offset, int index) {
     send<void>(encoder, "setBuffer:offset:atIndex:", values, offset, index);
     dispatch({}, {});
@@ -136,7 +136,7 @@ TEST_F(MetalOnCpu, ItPlaysAnOlderMacOrOneWithoutADevice) {
   EXPECT_FALSE(has_architecture());
   EXPECT_FALSE(send<bool>(device, "supportsFamily:", 1007));
   EXPECT_EQ(library("kernel void k() { simdgroup_float8x8 m; }"), nullptr);
-  const id out = zeros<int>(1);
+  id out = zeros<int>(1);
   run("kernel void k(device int* out) { *out = simd_sum(1); }", {out}, {}, {64});
   EXPECT_THAT(read<int>(out), ElementsAre(64));
   const ScopedVariable none("WAVEKILN_METAL_CPU_PROFILE", "none");
@@ -146,16 +146,16 @@ TEST_F(MetalOnCpu, ItPlaysAnOlderMacOrOneWithoutADevice) {
 
 TEST_F(MetalOnCpu, PerformanceShadersMultiplyPaddedAndTransposedMatrices) {
   const auto matrix = [](id values, int offset, int rows, int columns, int row_bytes) {
-    const id shape = send(class_named("MPSMatrixDescriptor"),
-                          "matrixDescriptorWithRows:columns:rowBytes:dataType:", rows, columns,
-                          row_bytes, 0x10000020U);
+    id shape = send(class_named("MPSMatrixDescriptor"),
+                    "matrixDescriptorWithRows:columns:rowBytes:dataType:", rows, columns, row_bytes,
+                    0x10000020U);
     return autoreleased(send(send(class_named("MPSMatrix"), "alloc"),
                              "initWithBuffer:offset:descriptor:", values, offset, shape));
   };
-  const id result = buffer<float>({10, 20});
-  const id left = matrix(buffer<float>({0, 1, 2, 0, 3, 4, 0, 5, 6}), 4, 3, 2, 12);
-  const id right = matrix(buffer<float>({1, 10, 100}), 0, 3, 1, 4);
-  const id product = autoreleased(
+  id result = buffer<float>({10, 20});
+  id left = matrix(buffer<float>({0, 1, 2, 0, 3, 4, 0, 5, 6}), 4, 3, 2, 12);
+  id right = matrix(buffer<float>({1, 10, 100}), 0, 3, 1, 4);
+  id product = autoreleased(
       send(send(class_named("MPSMatrixMultiplication"), "alloc"),
            "initWithDevice:transposeLeft:transposeRight:resultRows:resultColumns:interiorColumns:"
            "alpha:beta:",

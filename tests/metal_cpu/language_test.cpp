@@ -20,7 +20,7 @@ std::vector<T> counting(std::size_t count) {
 }
 
 TEST_F(Msl, AKernelTakesStructsAndAGridThatNoGroupDivides) {
-  const id out = zeros<float>(36);
+  id out = zeros<float>(36);
   encode(pipeline(R"(
     #define SETTINGS 7
     struct Settings { float2 weights; uint pitch; };
@@ -50,7 +50,7 @@ TEST_F(Msl, AKernelTakesStructsAndAGridThatNoGroupDivides) {
 }
 
 TEST_F(Msl, GroupsReduceThroughDeclaredAndBoundThreadgroupMemory) {
-  const id sums = zeros<unsigned>(4);
+  id sums = zeros<unsigned>(4);
   encode(pipeline(R"(
     kernel void other() { threadgroup float unused[8192]; }
     kernel void k(const device uint* in [[buffer(0)]], device atomic_uint* sums [[buffer(1)]],
@@ -85,7 +85,7 @@ TEST_F(Msl, GroupsReduceThroughDeclaredAndBoundThreadgroupMemory) {
 }
 
 TEST_F(Msl, SimdFunctionsWorkOnTheActiveLanes) {
-  const id out = zeros<int>(40 * 6);
+  id out = zeros<int>(40 * 6);
   run(R"(
     template <typename T> T butterfly(T x) {
       for (ushort mask = 4; mask > 0; mask /= 2) x += simd_shuffle_xor(x, mask);
@@ -122,7 +122,7 @@ TEST_F(Msl, SimdFunctionsWorkOnTheActiveLanes) {
 }
 
 TEST_F(Msl, MatricesMultiplyWithOriginsAndTransposes) {
-  const id out = zeros<float>(16 * 16);
+  id out = zeros<float>(16 * 16);
   run(R"(
     kernel void k(const device float* in, device float* out, uint t [[thread_index_in_threadgroup]],
                   uint s [[simdgroup_index_in_threadgroup]]) {
@@ -150,8 +150,8 @@ TEST_F(Msl, MatricesMultiplyWithOriginsAndTransposes) {
 }
 
 TEST_F(Msl, VectorsNarrowTypesAndFunctionsFollowTheSpecification) {
-  const id reals = buffer<float>({1, 2, 3, 4, 0, 0, 0, 0, 0, 0, 0, 0});
-  const id bits = zeros<unsigned>(8);
+  id reals = buffer<float>({1, 2, 3, 4, 0, 0, 0, 0, 0, 0, 0, 0});
+  id bits = zeros<unsigned>(8);
   run(R"(
     static_assert(sizeof(float3) == 16 && alignof(half4) == 8 && sizeof(packed_float3) == 12, "");
     static_assert(sizeof(1.0) == 4, "");
@@ -233,7 +233,7 @@ TEST_F(Msl, AnOlderVersionLacksWhatCameLater) {
 
 TEST_F(Msl, FastMathIsTheDefaultAndAssumesThatNothingIsNan) {
   const std::string source = "kernel void k(device float* p) { p[1] = isnan(p[0]); }";
-  const id values = buffer<float>({NAN, 7});
+  id values = buffer<float>({NAN, 7});
   run(source, {values});
   EXPECT_EQ(read<float>(values)[1], 0);
   options = autoreleased(send(class_named("MTLCompileOptions"), "new"));
