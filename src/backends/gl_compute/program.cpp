@@ -15,15 +15,35 @@
 #include "tile/generic/lower.h"
 
 namespace wavekiln::gl_compute {
+namespace {
+
+constexpr std::uint32_t threads_per_multiprocessor = 1024;
+
+bool holds(const ir::Module& module, ir::Op op) {
+  bool found = false;
+  ir::for_each_inst(module.body, [&](const ir::Inst& inst) { found |= inst.op == op; });
+  return found;
+}
+
+}  // namespace
 
 Program::Program(gl::Context& context, const Limits& limits, const DeviceInfo& device,
                  ir::Module module)
     : context_(context), limits_(limits), module_(std::move(module)) {
   max_tile_groups = std::min(max_tile_groups, limits.max_groups[0]);
   if (module_.level == ir::Level::tile) {
+    // Under NVIDIA's OpenGL, a sum is a fifth faster if as few workgroups as fill the device take
+    // all the trips between them.
+    const bool persistent = limits.multiprocessors != 0 && holds(module_, ir::Op::tile_reduce) &&
+                            !holds(module_, ir::Op::tile_mma);
     // The runtime launches a workgroup for each trip if it can count them, and there is room.
-    const bool group_per_trip = max_tile_groups == INT32_MAX && passes::find_trip_slice(module_);
+    const bool group_per_trip =
+        !persistent && max_tile_groups == INT32_MAX && passes::find_trip_slice(module_);
     tile::lower_generic(module_, device, group_per_trip);
+    if (persistent) {
+      max_tile_groups =
+          limits.multiprocessors * ceil_div(threads_per_multiprocessor, module_.group_threads());
+    }
   }
   shader({});
 }
