@@ -18,6 +18,8 @@ wavekiln_add_layer(hal USES support ir)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_subdirectory(lockstep)
+endif()
+if(TARGET wavekiln_lockstep)
   add_subdirectory(metal_cpu)
 endif()
 

@@ -16,20 +16,4 @@ std::string compile(const Language& language, std::string_view source, bool opti
 std::optional<std::string> find_compiled(const Language& language, std::string_view source,
                                          bool optimise);
 
-/// A new file that only this user can read, and that goes when this does.
-class ScratchFile {
- public:
-  explicit ScratchFile(std::string_view contents = {});
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] std::string read() const;
-
- private:
-  std::string path_;
-  int owner_;  ///< The process, so that a forked child leaves the file alone.
-};
-
 }  // namespace wavekiln::lockstep

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "lockstep/compiler.h"
 #include "support/error.h"
+#include "support/process.h"
 
 namespace wavekiln::lockstep {
 namespace {
@@ -23,7 +23,7 @@ Image::Image(std::string_view file) : handle_(nullptr, dlclose) {
   [[maybe_unused]] static const void* const math = dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL);
   [[maybe_unused]] static const void* const halves =
       dlopen("libgcc_s.so.1", RTLD_LAZY | RTLD_GLOBAL);
-  handle_.reset(dlopen(ScratchFile(file).path().c_str(), RTLD_NOW | RTLD_LOCAL));
+  handle_.reset(dlopen(ScratchFolder().write("program.so", file).c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!handle_) fail(ErrorCode::compile_failed, "the program does not load: {}", dlerror());
 
   link_map* map = nullptr;

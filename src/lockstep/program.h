@@ -63,7 +63,7 @@ class Program {
   Clock::duration spent_{};
 };
 
-/// Throws `unavailable`, with the remedy, unless clang 19 and a linker are installed.
+/// Throws `unavailable`, with the remedy, unless clang and a linker can be run.
 void require_compiler();
 
 }  // namespace wavekiln::lockstep

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "lockstep/needs_clang.h"
 #include "scratch.h"
 #include "throws.h"
@@ -120,6 +122,18 @@ TEST_F(Lockstep, AProgramThatIsOptimisedMidwayRunsEachGroupOnce) {
                         8001, {.groups{8000, 1, 1}});
   EXPECT_THAT(Words(out.begin(), out.end() - 1), Each(499'999'500'000));
   EXPECT_EQ(out[8000], 1);
+}
+
+TEST_F(Lockstep, ThreadsAndForkedChildrenCompileSideBySide) {
+  const test::ScopedVariable cold("WAVEKILN_CACHE_MB", "0");
+  const auto store = [](int value) {
+    return run(kernel("sync(); *out = " + std::to_string(value) + ";"), 1)[0];
+  };
+  std::future<std::uint64_t> other = std::async(std::launch::async, store, 1);
+  EXPECT_EQ(store(2), 2);
+  EXPECT_EQ(other.get(), 1);
+  EXPECT_EXIT(std::exit(static_cast<int>(store(3))), testing::ExitedWithCode(3), "");
+  EXPECT_EQ(store(4), 4);
 }
 
 TEST_F(Lockstep, BadSourceIsRefusedWithItsLine) {
