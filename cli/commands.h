@@ -55,8 +55,14 @@ struct CompileOptions {
   std::size_t kernel = 0;  ///< Counted from 1; 0 leaves the choice to the target.
   SpirvChoices spirv;
   std::string output = "-";
+  bool operator==(const CompileOptions&) const = default;
 };
 void compile(const CompileOptions& options);
+/// The chosen kernel's text, for a target whose files hold one.
+std::string compile_to_source(const CompileOptions& options, const std::string& target);
+
+/// Takes what chooses a kernel, or the name of a Verilog file.
+void synth(const CompileOptions& options);
 
 struct BenchOptions {
   std::vector<std::string> cases;

@@ -43,7 +43,7 @@ constexpr std::array<Target, 10> targets{{
     {"glsl", Form::source},
     {"essl", Form::source},
     {"stablehlo"},
-    {"verilog"},
+    {"verilog", Form::source},
 }};
 
 const Target& find_target(std::string_view name) {
@@ -191,11 +191,19 @@ DeviceWork shader_work(const CompileOptions& options) {
   };
 }
 
+DeviceWork work_for(const CompileOptions& options) {
+  return names_a_file(options.operation) ? shader_work(options) : operation_work(options);
+}
+
 }  // namespace
 
+std::string compile_to_source(const CompileOptions& options, const std::string& target) {
+  const auto kernels = experimental::generate_code(target, work_for(options));
+  return kernels[choose_kernel(kernels, options)].contents;
+}
+
 void compile(const CompileOptions& options) {
-  const DeviceWork work =
-      names_a_file(options.operation) ? shader_work(options) : operation_work(options);
+  const DeviceWork work = work_for(options);
   const Target& target = find_target(options.target);
   if (target.form == Form::binary && leads_to_terminal(options.output)) {
     wrong_usage("{} is binary and stdout is a terminal; give -o a file", target.name);

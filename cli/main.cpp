@@ -84,20 +84,24 @@ void add_launch_command(CLI::App& app, LaunchOptions& options) {
   command.callback([&] { launch(options); });
 }
 
-void add_compile_command(CLI::App& app, CompileOptions& options) {
-  CLI::App& command =
-      *app.add_subcommand("compile", "Show the code for an operation or a shader; needs no device");
-  add_operation(command, options.operation, options.arguments,
-                "One of the operations below, or a SHADER.spv");
+void add_kernel_choices(CLI::App& command, CompileOptions& options) {
   add_shader_choices(command, options.entry_point, options.constants);
-  add_text(command, "--target", options.target, "TARGET", "ir, spirv, cuda, wgsl, glsl or essl")
-      ->required();
   add_text(command, "--dtype", options.type, "TYPE", "The inputs' element type (default: f32)");
   add_repeated(command, "--shape", options.shapes, "SHAPE",
                "The next input's shape, such as 64x32 (default: shapes that fit)");
   command.add_option("--kernel", options.kernel, "Which of several kernels, counted from 1")
       ->type_name("N")
       ->check(CLI::Range(1, 1000).description(""));
+}
+
+void add_compile_command(CLI::App& app, CompileOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("compile", "Show the code for an operation or a shader; needs no device");
+  add_operation(command, options.operation, options.arguments,
+                "One of the operations below, or a SHADER.spv");
+  add_text(command, "--target", options.target, "TARGET", "ir, spirv, cuda, wgsl, glsl or essl")
+      ->required();
+  add_kernel_choices(command, options);
   add_text(command, "-o,--output", options.output, "FILE", "The file to write (default: stdout)");
   SpirvChoices& spirv = options.spirv;
   add_text(command, "--spirv", spirv.version, "VERSION", "SPIR-V 1.3 to 1.6 (default: 1.5)");
@@ -110,6 +114,15 @@ void add_compile_command(CLI::App& app, CompileOptions& options) {
   add_text(command, "--describe", spirv.description, "FILE",
            "Also write how to run the SPIR-V, as JSON");
   command.callback([&] { compile(options); });
+}
+
+void add_synth_command(CLI::App& app, CompileOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("synth", "Place and route a kernel on an iCE40; show its area and clock");
+  add_operation(command, options.operation, options.arguments,
+                "One of the operations below, a SHADER.spv, or a generated KERNEL.v");
+  add_kernel_choices(command, options);
+  command.callback([&] { synth(options); });
 }
 
 void add_cases(CLI::App& command, std::vector<std::string>& cases) {
@@ -194,7 +207,8 @@ void parse_and_run(CLI::App& app, int count, const char* const* words) {
   try {
     app.parse(count, words);
     if (app.get_subcommands().empty())
-      wrong_usage("give a command: devices, run, launch, compile, bench, tune, exec or input");
+      wrong_usage(
+          "give a command: devices, run, launch, compile, synth, bench, tune, exec or input");
   } catch (const CLI::Success& request) {
     std::ostringstream answer;
     app.exit(request, answer);
@@ -219,6 +233,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   add_run_command(app, run_options);
   add_launch_command(app, launch_options);
   add_compile_command(app, compile_options);
+  add_synth_command(app, compile_options);
   add_bench_command(app, bench_options);
   add_tune_command(app, tune_options);
   add_exec_command(app, count, words);

@@ -25,7 +25,7 @@ find_program(WAVEKILN_NUMPY_PYTHON python3 HINTS /usr/bin VALIDATOR has_numpy RE
   DOC "A Python that has NumPy, for the tests of the command")
 
 string(JOIN "," built ${WAVEKILN_BUILT_BACKENDS})
-foreach(command devices run operations launch compile bench tune exec speed_table usage)
+foreach(command devices run operations launch compile synth bench tune exec speed_table usage)
   add_test(NAME command.${command}
     COMMAND "${WAVEKILN_NUMPY_PYTHON}" -B -m unittest ${command}_test
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

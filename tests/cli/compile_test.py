@@ -108,5 +108,5 @@ class Compile(CommandTest):
         self.assertEqual((self.folder / "out").read_text(), "precious")
 
     def test_what_is_not_built_says_so(self):
-        for target in ["hip", "msl", "stablehlo", "verilog"]:
+        for target in ["hip", "msl", "stablehlo"]:
             self.refused(f"compile add --target {target}", 1, target, "not built into this version")

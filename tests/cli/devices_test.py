@@ -13,14 +13,15 @@ class Devices(CommandTest):
     def test_json_accounts_for_every_back_end_and_the_text_agrees(self):
         platform = self.platform()
         text = self.wavekiln("devices")[0].decode()
-        self.assertEqual(platform["devices"][-1]["backend"], "simulated")
+        backends = [one["backend"] for one in platform["devices"] if one["backend"] != "fpga"]
+        self.assertEqual(backends[-1], "simulated")
         for device in platform["devices"]:
             self.assertIn(device["id"], text)
             self.assertIn(device["name"], text)
         for missing in platform["unavailable"]:
             self.assertIn(missing["reason"], text)
         named = {entry["backend"] for entry in platform["devices"] + platform["unavailable"]}
-        self.assertEqual({*ABSENT, "cpu", "simulated"}, named)
+        self.assertEqual({*ABSENT, "cpu", "simulated", "fpga"}, named)
         self.assertIn(platform["tier"], ["low", "medium", "high", "ultra"])
         self.assertGreater(platform["host"]["memory_bytes"], 0)
         self.assertEqual(platform["plan"]["device"], platform["devices"][0]["id"])
@@ -37,8 +38,9 @@ class Devices(CommandTest):
         everything = dict.fromkeys(
             ["barriers", "atomics", "wide_atomics", "scattered_writes", "reports"], True
         )
-        self.assertEqual(devices[-1]["capabilities"], {**everything, "max_buffers": None})
-        self.assertIs(devices[-1]["emulates_subgroups"], False)
+        simulated = next(device for device in devices if device["backend"] == "simulated")
+        self.assertEqual(simulated["capabilities"], {**everything, "max_buffers": None})
+        self.assertIs(simulated["emulates_subgroups"], False)
         emulating = [device for device in devices if device["emulates_subgroups"]]
         self.assertEqual(text.count("(emulated)"), len(emulating))
         limited = [device["backend"] for device in devices if not device["capabilities"]["atomics"]]

@@ -14,7 +14,7 @@ namespace {
 /// {0} and {1} are the highest bits of the data and the strobes, {2} is AxSIZE.
 constexpr std::string_view ports = R"((
   input  wire aclk, aresetn,
-  output wire interrupt,
+  output wire irq,
 
   // Control: an AXI4-Lite subordinate.
   input  wire s_axi_awvalid, s_axi_wvalid, s_axi_bready, s_axi_arvalid, s_axi_rready,
@@ -185,7 +185,7 @@ void Circuit::write_params() {
   instance(
       "wk_control", "", "control",
       text(".reset(reset), {}, .accept(s_axi_awready), {}, "
-           ".working(!flush || holding || writing), .done(interrupt)",
+           ".working(!flush || holding || writing), .done(irq)",
            connect("s_axi_", {"awvalid", "awaddr", "wvalid", "wdata", "wstrb", "bvalid", "bready",
                               "arvalid", "arready", "araddr", "rvalid", "rready", "rdata"}),
            connect("", {"setting", "start", "fault", "bus_error"})));

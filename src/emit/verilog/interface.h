@@ -3,7 +3,7 @@
 // The ports of the top module are the same for every kernel:
 //
 //   aclk, aresetn   All happens at the rising edge. The reset is synchronous and active low.
-//   interrupt       Out: the `done` bit of the status.
+//   irq             Out, for an interrupt: the `done` bit of the status.
 //   s_axi_*         An AXI4-Lite subordinate with 12 bits of address and 32 of data:
 //                   aw{valid,ready,addr}  w{valid,ready,data,strb}  b{valid,ready,resp}
 //                   ar{valid,ready,addr}  r{valid,ready,data,resp}

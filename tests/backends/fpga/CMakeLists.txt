@@ -1,0 +1,12 @@
+if(NOT TARGET wavekiln_backends_fpga)
+  return()
+endif()
+
+wavekiln_add_tests(fpga random_kernels)
+
+# Each kernel takes seconds to build. scripts/fpga-suite runs the rest.
+set(part "BackendTable.*")
+add_test(NAME conformance.fpga COMMAND conformance_tests "--gtest_filter=${part}")
+# Every build has all of Verilator's warnings on.
+set_tests_properties(conformance.fpga PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT "WAVEKILN_DEVICE=fpga;WAVEKILN_FPGA_STALLS=1" FAIL_REGULAR_EXPRESSION "%Warning")
