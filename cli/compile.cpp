@@ -42,7 +42,7 @@ constexpr std::array<Target, 10> targets{{
     {"wgsl", Form::source},
     {"glsl", Form::source},
     {"essl", Form::source},
-    {"stablehlo"},
+    {"stablehlo", Form::source},
     {"verilog", Form::source},
 }};
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "hal/host_device.h"
+#include "hal/launch_generator.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
 #include "runtime/spirv_export.h"
@@ -68,8 +69,9 @@ class Generator final : public hal::HostDevice {
 
 Device generating_device(const DeviceInfo& info,
                          std::function<void(ir::Module, Program&)> compile) {
-  // The back ends of the shading languages keep every image in a buffer.
-  const bool has_textures = info.backend != "webgpu" && !info.backend.starts_with("opengl");
+  // These back ends keep every image in a buffer.
+  const bool has_textures =
+      info.backend != "webgpu" && info.backend != "tpu" && !info.backend.starts_with("opengl");
   return Device(std::make_shared<detail::DeviceState>(
       info, std::make_unique<Generator>(std::move(compile), has_textures)));
 }
@@ -140,10 +142,19 @@ std::vector<GeneratedCode> generate_code(std::string_view target,
   if (!found) internal_error("a target's back end generates code");
   found->device.backend = entry.name;
   found->device.id = text("the {} target", target);
-  work(generating_device(found->device, [code, generator = *found](ir::Module module, Program&) {
+  auto* const launches = dynamic_cast<hal::LaunchGenerator*>(&entry.instance());
+  const auto compile = [code, generator = *found, launches](ir::Module module, Program& program) {
     std::string name = module.name;
-    code->push_back({std::move(name), generator.generate(std::move(module), generator.device)});
-  }));
+    if (launches == nullptr) {
+      code->push_back({std::move(name), generator.generate(std::move(module), generator.device)});
+      return;
+    }
+    program.note = [code, name, generate = launches->launch_generator(std::move(module))](
+                       const ir::Size3& groups, auto arguments) {
+      code->push_back({name, generate(groups, arguments)});
+    };
+  };
+  work(generating_device(found->device, compile));
   return *code;
 }
 

@@ -1,0 +1,14 @@
+if(NOT TARGET wavekiln_backends_tpu OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
+add_library(stand_in_pjrt MODULE stand_in/plugin.cpp stand_in/worker.cpp)
+target_link_libraries(stand_in_pjrt PRIVATE wavekiln_insides)
+target_compile_definitions(stand_in_pjrt PRIVATE
+  "PYTHON=\"${WAVEKILN_DEPS_DIR}/python/bin/python\"" "JAX_FOLDER=\"${WAVEKILN_DEPS_DIR}/jax\""
+  "WORKER=\"${CMAKE_CURRENT_SOURCE_DIR}/stand_in/worker.py\"")
+
+add_test(NAME conformance.tpu COMMAND conformance_tests "--gtest_filter=Control.*:Pitfalls.*:Backend*")
+add_test(NAME random.tpu COMMAND random_tests 0 3 tpu)
+set_tests_properties(conformance.tpu random.tpu PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT "WAVEKILN_DEVICE=tpu;WAVEKILN_PJRT_PLUGIN=$<TARGET_FILE:stand_in_pjrt>")
