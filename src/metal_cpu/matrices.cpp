@@ -93,9 +93,9 @@ void encode(const Product& product, CommandBuffer& buffer, Matrix& left, Matrix&
   require_size("left", left, product.rows, product.inner, product.transpose_left);
   require_size("right", right, product.inner, product.columns, product.transpose_right);
   require_size("result", result, product.rows, product.columns, false);
-  require(left.layout.element_bytes == result.layout.element_bytes &&
-              right.layout.element_bytes <= result.layout.element_bytes,
-          "the data types must be alike, but that the right of f32 matrices may be f16");
+  require(right.layout.element_bytes <= left.layout.element_bytes &&
+              left.layout.element_bytes <= result.layout.element_bytes,
+          "an f16 result needs f16 factors, and of mixed factors only the right one may be f16");
   buffer.commands.emplace_back([product, a = Ref(&left), b = Ref(&right), c = Ref(&result)] {
     multiply(product, *a, *b, *c);
   });

@@ -84,6 +84,20 @@ TEST_F(Msl, GroupsReduceThroughDeclaredAndBoundThreadgroupMemory) {
   EXPECT_THAT(read<unsigned>(sums), ElementsAre(767 * 384, 128255, 128511, 128767));
 }
 
+TEST_F(Msl, AWeakCompareExchangeSometimesFailsForNoReason) {
+  id counts = zeros<int>(2);
+  run(R"(
+    kernel void k(device atomic_int* counts) {
+      int seen = atomic_load_explicit(counts, memory_order_relaxed);
+      do {
+        atomic_fetch_add_explicit(counts + 1, 1, memory_order_relaxed);
+      } while (!atomic_compare_exchange_weak_explicit(counts, &seen, seen + 1, memory_order_relaxed,
+                                                      memory_order_relaxed));
+    })",
+      {counts}, {}, {10});
+  EXPECT_THAT(read<int>(counts), ElementsAre(10, testing::Gt(10)));
+}
+
 TEST_F(Msl, SimdFunctionsWorkOnTheActiveLanes) {
   id out = zeros<int>(40 * 6);
   run(R"(

@@ -41,7 +41,7 @@ typedef atomic<float> atomic_float;
 #endif
 
 #define RELAXED(order) \
-  __attribute__((enable_if(order == memory_order_relaxed, "the order must be memory_order_relaxed")))
+  __attribute__((enable_if(order == memory_order_relaxed, "it must be memory_order_relaxed")))
 #define ALLOWED(floats) \
   static_assert(floats || !__is_same(T, float), "this is no atomic operation on a float")
 #define UPDATE(space, floats, name, value)                                                        \
@@ -72,10 +72,11 @@ typedef atomic<float> atomic_float;
       memory_order success, memory_order failure) RELAXED(success) RELAXED(failure) {             \
     ALLOWED(floats);                                                                              \
     const T old = object->held;                                                                   \
-    const bool equal = internal::bits_of(old) == internal::bits_of(*expected);                    \
-    if (equal) object->held = x;                                                                  \
+    const bool stores = internal::bits_of(old) == internal::bits_of(*expected) &&                 \
+                        !internal::fails_spuriously();                                            \
+    if (stores) object->held = x;                                                                 \
     *expected = old;                                                                              \
-    return equal;                                                                                 \
+    return stores;                                                                                \
   }                                                                                               \
   UPDATE(space, floats, exchange, x)                                                              \
   UPDATE(space, floats, fetch_add, old + x) UPDATE(space, floats, fetch_sub, old - x)             \
@@ -86,6 +87,10 @@ typedef atomic<float> atomic_float;
 namespace internal {
 template <class T> uint bits_of(T value) { return value; }
 inline uint bits_of(float value) { return as_type<uint>(value); }
+inline bool fails_spuriously() {
+  static uint tries;
+  return ++tries % 3 == 0;
+}
 }  // namespace internal
 
 ATOMICS(__global, true)

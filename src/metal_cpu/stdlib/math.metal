@@ -48,8 +48,9 @@ namespace metal {
 FROM_C1(sin) FROM_C1(cos) FROM_C1(tan) FROM_C1(asin) FROM_C1(acos) FROM_C1(atan)
 FROM_C1(sinh) FROM_C1(cosh) FROM_C1(tanh) FROM_C1(asinh) FROM_C1(acosh) FROM_C1(atanh)
 FROM_C1(exp) FROM_C1(exp2) FROM_C1(exp10) FROM_C1(log) FROM_C1(log2) FROM_C1(log10)
-FROM_C1(sqrt) FROM_C1(fabs) FROM_C1(floor) FROM_C1(ceil) FROM_C1(trunc) FROM_C1(rint) FROM_C1(round)
-FROM_C2(atan2) FROM_C2(pow) FROM_C2(fmod) FROM_C2(fmin) FROM_C2(fmax) FROM_C2(fdim) FROM_C2(copysign)
+FROM_C1(sqrt) FROM_C1(fabs) FROM_C1(floor) FROM_C1(ceil) FROM_C1(trunc) FROM_C1(rint)
+FROM_C1(round) FROM_C2(atan2) FROM_C2(pow) FROM_C2(fmod) FROM_C2(fmin) FROM_C2(fmax) FROM_C2(fdim)
+FROM_C2(copysign)
 REAL1(abs, fabs(x))
 REAL1(rsqrt, 1.0f / sqrt(x))
 REAL1(fract, x != x ? x : fmin(x - floor(x), 0x1.fffffep-1f))
@@ -68,7 +69,9 @@ inline float ldexp(float x, int exponent) { return __builtin_ldexpf(x, exponent)
 // A compiler may take fast math at its word.
 TEST(isnan, false) TEST(isinf, false) TEST(isfinite, true)
 #else
-TEST(isnan, __builtin_isnan(x)) TEST(isinf, __builtin_isinf(x)) TEST(isfinite, __builtin_isfinite(x))
+TEST(isnan, __builtin_isnan(x))
+TEST(isinf, __builtin_isinf(x))
+TEST(isfinite, __builtin_isfinite(x))
 #endif
 TEST(signbit, as_type<int>(x) < 0)
 
@@ -92,9 +95,10 @@ namespace fast { VARIANTS }
   inline T clz(T x) { return __builtin_clzg(Bits(x), width); }                                    \
   inline T ctz(T x) { return __builtin_ctzg(Bits(x), width); }                                    \
   inline T reverse_bits(T x) { return __builtin_bitreverse64(Bits(x)) >> (64 - width); }          \
-  inline T rotate(T x, T by) { return Bits(x) << (by & (width - 1)) | Bits(x) >> (-by & (width - 1)); } \
+  inline T rotate(T x, T by) { return __builtin_rotateleft##width(x, by); }                       \
   inline T mulhi(T x, T y) { return __int128(x) * (unsigned __int128)y >> width; }
-INTEGER(char, uchar, 8) INTEGER(uchar, uchar, 8) INTEGER(short, ushort, 16) INTEGER(ushort, ushort, 16)
+INTEGER(char, uchar, 8) INTEGER(uchar, uchar, 8)
+INTEGER(short, ushort, 16) INTEGER(ushort, ushort, 16)
 INTEGER(int, uint, 32) INTEGER(uint, uint, 32) INTEGER(long, ulong, 64) INTEGER(ulong, ulong, 64)
 LIFT1(popcount) LIFT1(clz) LIFT1(ctz) LIFT1(reverse_bits) LIFT2(rotate) LIFT2(mulhi)
 

@@ -90,8 +90,8 @@ template <class T> T simd_shuffle_up(T value, ushort delta) {
 }
 template <class T> T simd_shuffle_down(T value, ushort delta) {
   const uint lane = internal::self()->lane;
-  return internal::shuffle(value,
-                           lane + delta < internal::lockstep_state.subgroup_size ? lane + delta : lane);
+  const bool inside = lane + delta < internal::lockstep_state.subgroup_size;
+  return internal::shuffle(value, inside ? lane + delta : lane);
 }
 
 #ifdef __HAVE_SIMDGROUP_MATRIX__
@@ -116,7 +116,7 @@ typedef simdgroup_matrix<bfloat, 8, 8> simdgroup_bfloat8x8;
 namespace internal {
 
 inline void require_all_lanes(Mask active) {
-  if (active != 0xffffffff) lockstep_state.fail("a simdgroup_matrix needs all 32 lanes to be active");
+  if (active != 0xffffffff) lockstep_state.fail("a simdgroup_matrix needs all 32 lanes");
 }
 
 typedef float Pair __attribute__((ext_vector_type(2)));
@@ -153,7 +153,8 @@ simdgroup_matrix<T, Columns, Rows> make_filled_simdgroup_matrix(T value) {
 #define PLACE(memory)                                               \
   const ulong lane = internal::self()->lane;                        \
   const ulong step = transpose ? stride : 1;                        \
-  memory += origin.y * stride + origin.x + lane % 4 * 2 * step + lane / 4 * (transpose ? 1 : stride);
+  memory += origin.y * stride + origin.x;                           \
+  memory += lane % 4 * 2 * step + lane / 4 * (transpose ? 1 : stride);
 #define TRANSFERS(space)                                                                           \
   template <class T>                                                                               \
   void simdgroup_load(__private simdgroup_matrix<T, 8, 8>& to, const space T* from,                \

@@ -28,7 +28,9 @@ template <class T> struct Given { using type = T; };
 template <class T> using Same = typename Given<T>::type;
 template <bool Condition> struct When {};
 template <> struct When<true> { using type = int; };
-template <class T, class... Listed> constexpr bool is_one_of() { return (__is_same(T, Listed) || ...); }
+template <class T, class... Listed> constexpr bool is_one_of() {
+  return (__is_same(T, Listed) || ...);
+}
 
 template <class T> struct Shape { using Element = T; enum { count = 1 }; };
 template <class T, int N> struct Shape<vec<T, N>> { using Element = T; enum { count = N }; };
