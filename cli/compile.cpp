@@ -38,7 +38,7 @@ constexpr std::array<Target, 10> targets{{
     {"spirv", Form::binary},
     {"cuda", Form::source},
     {"hip"},
-    {"msl"},
+    {"msl", Form::source},
     {"wgsl", Form::source},
     {"glsl", Form::source},
     {"essl", Form::source},

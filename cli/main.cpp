@@ -99,7 +99,8 @@ void add_compile_command(CLI::App& app, CompileOptions& options) {
       *app.add_subcommand("compile", "Show the code for an operation or a shader; needs no device");
   add_operation(command, options.operation, options.arguments,
                 "One of the operations below, or a SHADER.spv");
-  add_text(command, "--target", options.target, "TARGET", "ir, spirv, cuda, wgsl, glsl or essl")
+  add_text(command, "--target", options.target, "TARGET",
+           "ir, spirv, cuda, msl, wgsl, glsl or essl")
       ->required();
   add_kernel_choices(command, options);
   add_text(command, "-o,--output", options.output, "FILE", "The file to write (default: stdout)");

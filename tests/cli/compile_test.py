@@ -57,6 +57,10 @@ class Compile(CommandTest):
         self.expect_one_shader("webgpu", "wgsl", b"@compute", b"@workgroup_size")
         self.refused("compile add --target wgsl --dtype f64", 1, "f64", env=NO_DRIVERS)
 
+    def test_msl_is_one_kernel(self):
+        self.expect_one_shader("metal", "msl", b"kernel void", b"#include <metal_stdlib>")
+        self.refused("compile add --target msl --dtype f64", 1, "f64", env=NO_DRIVERS)
+
     def test_glsl_is_one_shader(self):
         self.expect_one_shader("opengl", "glsl", b"#version 430", b"void main()")
         self.assertIn(b"double", self.code("add --target glsl --dtype f64"))
@@ -108,5 +112,5 @@ class Compile(CommandTest):
         self.assertEqual((self.folder / "out").read_text(), "precious")
 
     def test_what_is_not_built_says_so(self):
-        for target in ["hip", "msl", "stablehlo"]:
+        for target in ["hip", "stablehlo"]:
             self.refused(f"compile add --target {target}", 1, target, "not built into this version")

@@ -23,7 +23,7 @@ TEST(OpenDevice, ASpecIsAListOfWhichTheFirstUsableWins) {
 }
 
 TEST(OpenDevice, ADeviceAskedForByNameIsNeverSwapped) {
-  EXPECT_TRUE(throws(unavailable, "has no metal back end", [] { open_device("metal"); }));
+  EXPECT_TRUE(throws(unavailable, "cannot open metal: ", [] { open_device("metal"); }));
   EXPECT_TRUE(
       throws(unavailable, "no device 3, only simulated:0", [] { open_device("simulated:3"); }));
   EXPECT_TRUE(throws(invalid_argument, "\"vulcan\" is no back end",

@@ -1,0 +1,22 @@
+# The back end's own host code and generated source, against the Metal-shaped CPU library.
+if(NOT TARGET wavekiln_backends_metal OR NOT TARGET wavekiln_metal_cpu_library)
+  return()
+endif()
+
+set(stand_in "$<TARGET_FILE:wavekiln_metal_cpu_library>")
+wavekiln_add_tests(metal $<TARGET_OBJECTS:wavekiln_lockstep>)
+add_dependencies(metal_tests wavekiln_metal_cpu_library)
+target_compile_definitions(metal_tests PRIVATE STAND_IN="${stand_in}")
+
+# add_stand_in_test(<name> <profile> <program> [<argument>...])
+function(add_stand_in_test name profile)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  # Without clang, the test `metal` fails if that is expected.
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "install clang-19" ENVIRONMENT
+    "WAVEKILN_DEVICE=metal;WAVEKILN_METAL_LIBRARY=${stand_in};WAVEKILN_METAL_CPU_PROFILE=${profile}")
+endfunction()
+
+add_stand_in_test(conformance.metal apple conformance_tests)
+add_stand_in_test(conformance.metal-mac mac conformance_tests
+  "--gtest_filter=*Subgroup*:*Atomic*:Memory*:Queue*:Backend*")
+add_stand_in_test(random.metal apple random_tests 0 40 metal)
