@@ -25,9 +25,12 @@ std::uint32_t address_of(const hal::Argument& argument) {
 }  // namespace
 
 emit::verilog::Source make_verilog(ir::Module module, const DeviceInfo& device) {
-  // With no loop over its trips, an element-wise tile kernel can be a pipeline.
   if (module.level == ir::Level::tile) {
-    tile::lower_generic(module, device, passes::find_trip_slice(module).has_value());
+    // With a workgroup for each trip and a thread for each element, no loop is added, so an
+    // element-wise kernel can be a pipeline.
+    DeviceInfo roomy = device;
+    roomy.max_group_threads = 1 << 20;
+    tile::lower_generic(module, roomy, passes::find_trip_slice(module).has_value());
   }
   return emit::verilog::generate(std::move(module), {.data_bits = 8 * beat_bytes});
 }

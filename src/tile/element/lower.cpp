@@ -44,9 +44,12 @@ class Lowering {
     std::uint32_t elements = 1;
     for (const auto& [rows, cols] : shapes_) elements = std::max(elements, rows * cols);
     module_.level = Level::thread;
-    const auto most = static_cast<std::uint32_t>(
-        std::min<std::uint64_t>(device_.max_group_threads, device_.max_group_size.x));
-    module_.group_size = {std::min(elements, most), 1, 1};
+    const std::uint32_t threads = std::min(elements, device_.max_group_threads);
+    const auto within = [](std::uint64_t side, std::uint64_t most) {
+      return static_cast<std::uint32_t>(std::min(side, most));
+    };
+    const std::uint32_t width = within(threads, device_.max_group_size.x);
+    module_.group_size = {width, within(threads / width, device_.max_group_size.y), 1};
     walk(source_);
   }
 
@@ -55,6 +58,7 @@ class Lowering {
   struct Open {
     const Inst* source;
     std::map<Element, ValueId> variables;
+    bool runs_once = false;  ///< It has become a scope, which `next` leaves.
   };
   /// The element that this thread stores, of every tile with these sides.
   struct Own {
@@ -142,18 +146,26 @@ class Lowering {
     Builder& b = builder_;
     const Label label = module_.new_label();
     scalars_.bind(distribute.label, label);
-    open_[distribute.label] = {&distribute};
-    std::vector<Region> body;
-    body.push_back(b.region({&u32_type, 1}, [&](const Values& index) {
+    const bool runs_once = group_per_trip_ && sides.first * sides.second == module_.group_threads();
+    open_[distribute.label] = {&distribute, {}, runs_once};
+    const auto run_element = [&](const Values& index) {
       own_ = {sides, b.with_constant(Op::divide, index[0], sides.second),
               b.with_constant(Op::remainder, index[0], sides.second)};
       nested([&] { walk(distribute.regions[0]); });
       own_.reset();
-    }));
-    b.construct(Op::for_, label,
-                {b.builtin(Builtin::local_index), b.u32(std::uint64_t{sides.first} * sides.second),
-                 b.u32(module_.group_threads())},
-                {}, std::move(body), {0});
+    };
+    const ValueId thread = b.builtin(Builtin::local_index);
+    std::vector<Region> body;
+    if (runs_once) {
+      body.push_back(b.region({}, [&](const Values&) { run_element({thread}); }));
+      b.construct(Op::scope, label, {}, {}, std::move(body));
+      return;
+    }
+    body.push_back(b.region({&u32_type, 1}, run_element));
+    b.construct(
+        Op::for_, label,
+        {thread, b.u32(std::uint64_t{sides.first} * sides.second), b.u32(module_.group_threads())},
+        {}, std::move(body), {0});
   }
 
   void store(const Inst& inst) {
@@ -267,8 +279,8 @@ class Lowering {
     hand_over(open, inst.operands,
               exits ? open.source->results : element::carried_params(*open.source));
     const Values scalars = scalars_(without_tiles(inst.operands));
-    exits ? builder_.exit(scalars_(inst.label), scalars)
-          : builder_.next(scalars_(inst.label), scalars);
+    exits || open.runs_once ? builder_.exit(scalars_(inst.label), scalars)
+                            : builder_.next(scalars_(inst.label), scalars);
   }
 
   ValueId evaluate(const Element& element) {

@@ -125,6 +125,21 @@ TEST_F(Fpga, StraightLineKernelsTakeOneCycleForEachElement) {
   EXPECT_LT(std::max(few.first, few.second), 1024 + 256);
 }
 
+TEST_F(Fpga, BuiltInElementWiseOperationsTakeOneCycleForEachElement) {
+  const Device device = open();
+  const auto cycles_for = [&](uint32_t count) {
+    const std::vector<float> values = numbers(count, 1);
+    const Tensor x(device.upload(values), {count});
+    const Tensor y(device.upload(numbers(count, 2)), {count});
+    const auto sum = device.zeros<float>(count);
+    const std::int64_t cycles =
+        cycles_of(device, [&] { wavekiln::add(x, y, {.out = Tensor(sum, {count})}); });
+    EXPECT_EQ(sum.download().back(), values.back() + numbers(count, 2).back());
+    return cycles;
+  };
+  EXPECT_EQ(cycles_for(4096 + 8192) - cycles_for(4096), 8192);
+}
+
 TEST_F(Fpga, StallsCostCyclesAndASeedRepeatsThem) {
   const auto cycles_on = [](const BusOptions& bus) {
     const Device device = open(bus);
