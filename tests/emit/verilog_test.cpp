@@ -54,8 +54,8 @@ TEST(Verilog, APipelineHasAUnitForEachOperationAndAStateMachineSharesOne) {
   EXPECT_TRUE(pipeline.pipelined);
   EXPECT_EQ(count(pipeline.text, "  wk_multiply #("), 2);
 
-  const Source machine =
-      generate(kernel(two_products + std::string("\n%c = atomic [add, device, relaxed] %p, %n : u32")));
+  const Source machine = generate(
+      kernel(two_products + std::string("\n%c = atomic [add, device, relaxed] %p, %n : u32")));
   EXPECT_FALSE(machine.pipelined);
   EXPECT_EQ(count(machine.text, "  wk_multiply #("), 1);
 }
@@ -82,10 +82,10 @@ TEST(Verilog, UsersNamesStayText) {
   ir::Module module = kernel(two_products);
   module.name = module.params[0].name = module.lines[1].file = awkward + "x";
   module.params[1].name = "wire";
-  EXPECT_THAT(generate(module).text,
-              AllOf(Not(HasSubstr("verilator lint_off")), Not(HasSubstr("*/")),
-                    Not(HasSubstr("`define")), HasSubstr(" p1_wire;"),
-                    HasSubstr(" p0_verilator_lint_off_define_endmodule_x;")));
+  EXPECT_THAT(
+      generate(module).text,
+      AllOf(Not(HasSubstr("verilator lint_off")), Not(HasSubstr("*/")), Not(HasSubstr("`define")),
+            HasSubstr(" p1_wire;"), HasSubstr(" p0_verilator_lint_off_define_endmodule_x;")));
 }
 
 TEST(Verilog, RefusesWhatACircuitLacksWithItsNameAndLine) {
@@ -113,7 +113,8 @@ TEST(Verilog, RefusesWhatIsBeyondItsLimits) {
   EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "1200000 bytes", [&] { generate(large_array); }));
 
   ir::Module many_params = kernel("");
-  while (many_params.params.size() <= registers::max_params) many_params.add_param(ir::u32_type, "");
+  while (many_params.params.size() <= registers::max_params)
+    many_params.add_param(ir::u32_type, "");
   EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "509 parameters", [&] { generate(many_params); }));
 
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, "not 32",
