@@ -1,5 +1,9 @@
 # Makes the text of the Verilog library's modules part of wavekiln_emit, as library.h declares it.
 
+if(EMSCRIPTEN)
+  return()
+endif()
+
 file(GLOB modules CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/library/*.v")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules})
 set(entries "")
