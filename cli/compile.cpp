@@ -37,7 +37,7 @@ constexpr std::array<Target, 10> targets{{
     {"ir", Form::listing},
     {"spirv", Form::binary},
     {"cuda", Form::source},
-    {"hip"},
+    {"hip", Form::source},
     {"msl", Form::source},
     {"wgsl", Form::source},
     {"glsl", Form::source},

@@ -11,7 +11,7 @@ add_compile_options(-fwasm-exceptions)
 
 # These serve only SPIR-V shaders, the IR's own tests, or drivers that no browser has.
 set(left_out runtime/shader.cpp ir/parse.cpp ir/scanner.cpp tile/hopper/ tile/subgroup/
-  tile/workgroup/ emit/cuda/ emit/msl/ emit/verilog/ backends/webgpu/native/)
+  tile/workgroup/ emit/cuda/ emit/hip/ emit/msl/ emit/verilog/ backends/webgpu/native/)
 list(TRANSFORM left_out PREPEND "/src/")
 list(JOIN left_out "|" WAVEKILN_LEFT_OUT)
 

@@ -9,6 +9,7 @@ namespace {
 
 std::string_view title_of(const std::string& backend) {
   if (backend == "cuda") return "CUDA";
+  if (backend == "hip") return "HIP";
   if (backend == "vulkan") return "Vulkan";
   if (backend == "webgpu") return "WebGPU";
   if (backend == "opengl") return "OpenGL";

@@ -69,9 +69,9 @@ class Generator final : public hal::HostDevice {
 
 Device generating_device(const DeviceInfo& info,
                          std::function<void(ir::Module, Program&)> compile) {
-  // These back ends keep every image in a buffer.
+  // The other back ends keep every image in a buffer.
   const bool has_textures =
-      info.backend != "webgpu" && info.backend != "tpu" && !info.backend.starts_with("opengl");
+      info.backend == "cuda" || info.backend == "vulkan" || runtime::is_interpreter(info);
   return Device(std::make_shared<detail::DeviceState>(
       info, std::make_unique<Generator>(std::move(compile), has_textures)));
 }

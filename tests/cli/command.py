@@ -15,6 +15,7 @@ HOST_DEVICE = "cpu" if "cpu" in BUILT else "simulated"
 # For each back end, the variable that names its driver, and a file that does not exist.
 ABSENT = {
     "cuda": ("WAVEKILN_CUDA_DRIVER", "/absent/libcuda.so.1"),
+    "hip": ("WAVEKILN_HIP_RUNTIME", "/absent/libamdhip64.so.6"),
     "vulkan": ("WAVEKILN_VULKAN_LOADER", "/absent/libvulkan.so.1"),
     "webgpu": ("WAVEKILN_WGPU_LIBRARY", "/absent/libwgpu_native.so"),
     **dict.fromkeys(["opengl", "opengles", "webgl2"], ("WAVEKILN_EGL", "/absent/libEGL.so.1")),

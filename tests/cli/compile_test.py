@@ -45,6 +45,9 @@ class Compile(CommandTest):
         for operation in OPERATIONS:
             self.assertEqual(self.code(f"{operation} --target cuda").count(b"__global__"), 1)
 
+    def test_hip_is_one_kernel(self) -> None:
+        self.expect_one_shader("hip", "hip", b"__global__", b"-fno-strict-aliasing")
+
     def expect_one_shader(self, backend, target, *marks):
         """Each back end's own tests hand its source to a compiler."""
         self.require(backend, target)
@@ -112,5 +115,5 @@ class Compile(CommandTest):
         self.assertEqual((self.folder / "out").read_text(), "precious")
 
     def test_what_is_not_built_says_so(self):
-        for target in ["hip", "stablehlo"]:
+        for target in ["stablehlo"]:
             self.refused(f"compile add --target {target}", 1, target, "not built into this version")

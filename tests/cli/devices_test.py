@@ -59,7 +59,7 @@ class Devices(CommandTest):
         self.assertLessEqual(set(ABSENT) & set(BUILT), looked_for("devices"))
         self.assertEqual(looked_for("bench add:8 --device simulated"), set())
         if HOST_DEVICE == "cpu":
-            self.assertEqual(looked_for("bench add:8"), {"cuda", "vulkan", "webgpu"} & set(BUILT))
+            self.assertEqual(looked_for("bench add:8"), {"cuda", "hip", "vulkan", "webgpu"} & set(BUILT))
 
     def test_cores_follow_the_affinity_mask(self):
         one = {min(os.sched_getaffinity(0))}

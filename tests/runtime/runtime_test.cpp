@@ -18,7 +18,7 @@ const Kernel fill{"fill", [](Val<std::uint8_t> value, Span<float> x) {
 TEST(OpenDevice, ASpecIsAListOfWhichTheFirstUsableWins) {
   const Device device = open_device("simulated");
   EXPECT_EQ(device.info().id, "simulated:0");
-  EXPECT_TRUE(open_device("hip, Simulated:0,") == device);
+  EXPECT_TRUE(open_device("tpu, Simulated:0,") == device);
   EXPECT_TRUE(open_device("simulated:7,simulated") == device);
 }
 

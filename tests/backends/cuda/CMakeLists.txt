@@ -8,6 +8,7 @@ target_link_libraries(fake_cuda PRIVATE wavekiln_insides)
 set_target_properties(fake_cuda PROPERTIES CXX_VISIBILITY_PRESET default)
 
 wavekiln_add_test_program(cuda GTest::gtest_main)
+target_sources(cuda_tests PRIVATE ../every_opcode.cpp)
 add_dependencies(cuda_tests fake_cuda)
 target_compile_definitions(cuda_tests PRIVATE FAKE_CUDA="$<TARGET_FILE:fake_cuda>")
 add_test(NAME cuda COMMAND cuda_tests --gtest_filter=-*.ConformanceKernelsCompile)
