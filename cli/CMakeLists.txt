@@ -8,7 +8,7 @@ set_target_properties(wavekiln_support_archive PROPERTIES LINKER_LANGUAGE CXX)
 
 # All but main(), for the tests to link too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/cli/selftest/checks/")
 # `input` loads these libraries at run time, so only their headers are looked for.
 find_path(WAVEKILN_XTEST_HEADERS xcb/xtest.h)
 find_path(WAVEKILN_XKB_HEADERS xkbcommon/xkbcommon-x11.h)
@@ -40,9 +40,24 @@ target_link_libraries(wavekiln_command PRIVATE
 target_compile_definitions(wavekiln_command PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}")
 set_target_properties(wavekiln_command PROPERTIES OUTPUT_NAME wavekiln)
 
+# `selftest` leaves the driver to this program, which may crash. It sees the library's insides, and
+# lies beside the libraries, which is where its code looks for the CPU compiler.
+file(GLOB sources CONFIGURE_DEPENDS selftest/checks/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(wavekiln_checks_parts STATIC ${sources})
+target_link_libraries(wavekiln_checks_parts PUBLIC wavekiln_command_parts random_kernels)
+add_executable(wavekiln_checks selftest/checks/main.cpp)
+target_link_libraries(wavekiln_checks PRIVATE wavekiln_checks_parts)
+set_target_properties(wavekiln_checks PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+add_dependencies(wavekiln_command wavekiln_checks)
+
 if(NOT MSVC)
+  target_compile_options(wavekiln_checks_parts PRIVATE -O0)
   # None does work worth optimising, and optimising them takes long.
-  set_source_files_properties(main.cpp json.cpp input/session.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  file(GLOB selftest selftest/*.cpp)
+  set_source_files_properties(main.cpp json.cpp input/session.cpp ${selftest}
+    PROPERTIES COMPILE_OPTIONS -O0)
   # bench/native.cpp can tell whether the running CPU matches on x86-64 only. Link-time
   # optimisation could move these instructions out from behind that test.
   set(native_options -O3 -ffp-contract=fast -fno-lto)

@@ -148,4 +148,39 @@ std::string to_json(const experimental::GeneratedSpirv& generated) {
   return dump(json);
 }
 
+std::string to_json(const Report& report) {
+  Json counts = Json::object();
+  for (const Verdict verdict : verdicts) counts[to_string(verdict)] = report.count(verdict);
+  Json checks = Json::array();
+  for (const CheckResult& check : report.checks) {
+    Json json{{"name", check.name}, {"outcome", to_string(check.verdict)}};
+    if (!check.detail.empty()) json["detail"] = check.detail;
+    if (is_failure(check.verdict)) json["reproduce"] = report.command_for(check);
+    checks.push_back(std::move(json));
+  }
+  const Host& host = report.host;
+  return dump({{"report_version", Report::format},
+               {"version", report.version},
+               {"passed", report.passed()},
+               {"error", report.error.empty() ? Json() : Json(report.error)},
+               {"host",
+                {{"system", host.system},
+                 {"processor", host.processor},
+                 {"cores", host.cores},
+                 {"memory_bytes", host.memory_bytes},
+                 {"compiler", host.compiler}}},
+               {"environment", report.environment},
+               {"device", report.device.json.empty() ? Json() : Json::parse(report.device.json)},
+               {"filters", report.filters},
+               {"suite", report.with_suite},
+               {"counts", counts},
+               {"checks", checks}});
+}
+
+std::string to_anonymous_json(const DeviceInfo& device) {
+  Json json = describe(device);
+  json.erase("uuid");
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 }  // namespace wavekiln::cli

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/operations.h"
+#include "cli/selftest/selftest.h"
 
 namespace wavekiln::cli {
 namespace {
@@ -164,6 +165,24 @@ void add_tune_command(CLI::App& app, TuneChoices& options) {
   command.callback([&] { tune_cases(options); });
 }
 
+void add_selftest_command(CLI::App& app, SelftestOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("selftest", "Check that a device computes rightly, and write a report");
+  command
+      .add_option("FILTER", options.filters,
+                  "A check, or the first parts of a name, such as operation/matmul (default: all)")
+      ->type_name("");
+  add_device(command, options.device);
+  command.add_flag("--json", options.json, "Write JSON");
+  add_text(command, "-o,--output", options.output, "FILE", "The file to write (default: stdout)");
+  command.add_option("--timeout", options.timeout, "The time that one check gets (default: 300)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  command.footer(
+      "The groups are runtime, operation and random, and suite where the tests were built.");
+  command.callback([&] { selftest(options); });
+}
+
 void add_input_command(CLI::App& app, InputOptions& options) {
   CLI::App& command =
       *app.add_subcommand("input", "Serve a virtual mouse and keyboard on Unix sockets");
@@ -209,7 +228,8 @@ void parse_and_run(CLI::App& app, int count, const char* const* words) {
     app.parse(count, words);
     if (app.get_subcommands().empty())
       wrong_usage(
-          "give a command: devices, run, launch, compile, synth, bench, tune, exec or input");
+          "give a command: devices, run, launch, compile, synth, bench, tune, selftest, exec or "
+          "input");
   } catch (const CLI::Success& request) {
     std::ostringstream answer;
     app.exit(request, answer);
@@ -226,6 +246,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   CompileOptions compile_options;
   BenchOptions bench_options;
   TuneChoices tune_options;
+  SelftestOptions selftest_options{.version = WAVEKILN_VERSION};
   InputOptions input_options;
   CLI::App app("Runs, shows and times Wavekiln's kernels on any device.", "wavekiln");
   app.set_version_flag("--version", "wavekiln " WAVEKILN_VERSION, "Print the version and exit");
@@ -237,6 +258,7 @@ ExitStatus run_command_line(int count, const char* const* words) {
   add_synth_command(app, compile_options);
   add_bench_command(app, bench_options);
   add_tune_command(app, tune_options);
+  add_selftest_command(app, selftest_options);
   add_exec_command(app, count, words);
   add_input_command(app, input_options);
   app.footer(

@@ -18,4 +18,5 @@ if(TARGET wavekiln_command)
   set_property(TARGET wavekiln_command APPEND PROPERTY INSTALL_RPATH
     "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries}")
   install(TARGETS wavekiln_command)
+  install(TARGETS wavekiln_checks DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endif()

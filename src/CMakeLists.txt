@@ -80,10 +80,20 @@ set_target_properties(wavekiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LINKER_LANGUAGE CXX)
 
-# The same code with nothing hidden, for tests of the insides.
+# The same code with nothing hidden, for tests and checks of the insides.
 add_library(wavekiln_static STATIC EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(wavekiln_static PUBLIC wavekiln_insides)
 set_target_properties(wavekiln_static PROPERTIES LINKER_LANGUAGE CXX)
+
+# The generator of random kernels, for `wavekiln selftest` and the tests.
+if(NOT EMSCRIPTEN)
+  wavekiln_add_layer(random/kernels APART USES support ir hal)
+  set_target_properties(wavekiln_random_kernels PROPERTIES EXCLUDE_FROM_ALL TRUE)
+  target_compile_options(wavekiln_random_kernels PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-Og>)
+  add_library(random_kernels STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:wavekiln_random_kernels>)
+  target_link_libraries(random_kernels PUBLIC wavekiln_static)
+  set_target_properties(random_kernels PROPERTIES LINKER_LANGUAGE CXX)
+endif()
 
 if(TARGET wavekiln_jit_module)
   add_dependencies(wavekiln wavekiln_jit_module)

@@ -37,6 +37,7 @@ done < <(find "$prefix" -type f \( -path '*/bin/*' -o -name '*.so*' \) -print0)
 device=simulated
 [[ " $* " != *" cpu "* ]] || device=cpu
 "$prefix/bin/wavekiln" bench add:1000 --device "$device"
+"$prefix/bin/wavekiln" selftest runtime/graphs random/1 --device "$device"
 
 # The installed manifest must lead the loader to the installed driver, and that to its compiler.
 if [[ " $* " == *" driver "* ]]; then

@@ -1,11 +1,4 @@
-# The generator of random kernels, which other folders' tests use too, and the program that runs
-# them everywhere. scripts/random-kernels runs that program on more seeds.
-file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
-add_library(random_kernels STATIC EXCLUDE_FROM_ALL ${sources})
-target_include_directories(random_kernels PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(random_kernels PUBLIC wavekiln_static)
-target_compile_options(random_kernels PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-Og>)
-
+# Runs the kernels of src/random everywhere. scripts/random-kernels runs this program on more seeds.
 wavekiln_add_test_program(random random_kernels)
 add_test(NAME random.simulated COMMAND random_tests 0 2000 simulated)
 add_test(NAME random.cpu COMMAND random_tests 0 300 cpu)
