@@ -330,7 +330,7 @@ TEST_F(Policy, MistakesAreNamed) {
   EXPECT_TRUE(refused("cannot use its own dispatcher",
                       [&] { dispatcher().call([this](const Device&) { step(); }); }));
   EXPECT_TRUE(refused("at least 1", [] { Dispatcher("simulated", {.tries = 0}); }));
-  EXPECT_TRUE(throws(unavailable, "tpu: this version", [] { Dispatcher("metal,tpu"); }));
+  EXPECT_TRUE(throws(unavailable, "no device 4", [] { Dispatcher("simulated:3,simulated:4"); }));
   EXPECT_THAT(x.download(), ElementsAre(1));
 }
 
