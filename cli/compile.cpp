@@ -25,12 +25,11 @@ enum class Form : std::uint8_t {
   listing,  ///< Text for people, in which kernels may follow each other.
   source,   ///< Text for a compiler: a file holds one kernel.
   binary,   ///< A file holds one kernel.
-  not_built,
 };
 
 struct Target {
   std::string_view name;
-  Form form = Form::not_built;
+  Form form;
 };
 
 constexpr std::array<Target, 10> targets{{
@@ -48,16 +47,11 @@ constexpr std::array<Target, 10> targets{{
 
 const Target& find_target(std::string_view name) {
   const auto found = std::ranges::find(targets, name, &Target::name);
-  if (found != targets.end() && found->form != Form::not_built) return *found;
-  std::vector<std::string_view> built;
-  for (const Target& target : targets) {
-    if (target.form != Form::not_built) built.push_back(target.name);
-  }
   if (found == targets.end()) {
-    wrong_usage("\"{}\" is no target; the targets are {}", name, join(built, ", "));
+    wrong_usage("\"{}\" is no target; the targets are {}", name,
+                join(targets, ", ", [](const Target& target) { return target.name; }));
   }
-  fail(ErrorCode::unavailable, "the target {} is not built into this version, which has {}", name,
-       join(built, ", "));
+  return *found;
 }
 
 /// No operation's name looks like a file's, and no shape.

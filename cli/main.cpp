@@ -101,7 +101,7 @@ void add_compile_command(CLI::App& app, CompileOptions& options) {
   add_operation(command, options.operation, options.arguments,
                 "One of the operations below, or a SHADER.spv");
   add_text(command, "--target", options.target, "TARGET",
-           "ir, spirv, cuda, msl, wgsl, glsl or essl")
+           "ir, spirv, cuda, hip, msl, wgsl, glsl, essl, stablehlo or verilog")
       ->required();
   add_kernel_choices(command, options);
   add_text(command, "-o,--output", options.output, "FILE", "The file to write (default: stdout)");

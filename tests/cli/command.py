@@ -16,6 +16,9 @@ HOST_DEVICE = "cpu" if "cpu" in BUILT else "simulated"
 ABSENT = {
     "cuda": ("WAVEKILN_CUDA_DRIVER", "/absent/libcuda.so.1"),
     "hip": ("WAVEKILN_HIP_RUNTIME", "/absent/libamdhip64.so.6"),
+    "metal": ("WAVEKILN_METAL_LIBRARY", "/absent/libmetal.so"),
+    "tpu": ("WAVEKILN_PJRT_PLUGIN", "/absent/libtpu.so"),
+    "fpga": ("WAVEKILN_VERILATOR", "/absent/verilator"),
     "vulkan": ("WAVEKILN_VULKAN_LOADER", "/absent/libvulkan.so.1"),
     "webgpu": ("WAVEKILN_WGPU_LIBRARY", "/absent/libwgpu_native.so"),
     **dict.fromkeys(["opengl", "opengles", "webgl2"], ("WAVEKILN_EGL", "/absent/libEGL.so.1")),

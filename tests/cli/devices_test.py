@@ -21,7 +21,7 @@ class Devices(CommandTest):
         for missing in platform["unavailable"]:
             self.assertIn(missing["reason"], text)
         named = {entry["backend"] for entry in platform["devices"] + platform["unavailable"]}
-        self.assertEqual({*ABSENT, "cpu", "simulated", "fpga"}, named)
+        self.assertEqual({*ABSENT, "cpu", "simulated"}, named)
         self.assertIn(platform["tier"], ["low", "medium", "high", "ultra"])
         self.assertGreater(platform["host"]["memory_bytes"], 0)
         self.assertEqual(platform["plan"]["device"], platform["devices"][0]["id"])
@@ -56,10 +56,12 @@ class Devices(CommandTest):
             log.unlink()
             return {backend for backend, (_, file) in ABSENT.items() if file in loaded}
 
-        self.assertLessEqual(set(ABSENT) & set(BUILT), looked_for("devices"))
+        # That of fpga is a program, which the loader never sees.
+        self.assertLessEqual(set(ABSENT) & set(BUILT) - {"fpga"}, looked_for("devices"))
         self.assertEqual(looked_for("bench add:8 --device simulated"), set())
         if HOST_DEVICE == "cpu":
-            self.assertEqual(looked_for("bench add:8"), {"cuda", "hip", "vulkan", "webgpu"} & set(BUILT))
+            before_cpu = {"cuda", "hip", "metal", "vulkan", "webgpu", "tpu"}
+            self.assertEqual(looked_for("bench add:8"), before_cpu & set(BUILT))
 
     def test_cores_follow_the_affinity_mask(self):
         one = {min(os.sched_getaffinity(0))}

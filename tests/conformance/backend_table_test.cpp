@@ -104,9 +104,7 @@ TEST(BackendTable, HasARowForEachBackEndInTheOrderOfPreference) {
   std::vector<std::string> listed;
   for (const Row& row : table()) listed.push_back(row.at(""));
   std::vector<std::string> known;
-  for (const auto& entry : wk::runtime::backend_entries()) {
-    if (entry.implemented) known.emplace_back(entry.name);
-  }
+  for (const auto& entry : wk::runtime::backend_entries()) known.emplace_back(entry.name);
   EXPECT_EQ(listed, known);
 }
 
