@@ -10,6 +10,8 @@ using In = wk::Matrix<const float>;
 using Out = wk::Matrix<float>;
 
 const wk::Capabilities& has() { return device().info().capabilities; }
+/// Otherwise each element of a tile has a thread to itself.
+bool holds_whole_tiles() { return has().barriers || device().info().backend == "tpu"; }
 
 /// Gives whether `launch` ran. A refusal must name the line `back` lines above the call.
 bool runs_if(bool capable, const std::string& reason, unsigned back,
@@ -87,7 +89,7 @@ TEST(Capabilities, Buffers) {
   expect_sum_of_buffers(std::make_index_sequence<16>{});
 }
 
-TEST(Capabilities, OnlyWithBarriersATileLoopMultipliesWhatItCarries) {
+TEST(Capabilities, OnlyWithWholeTilesATileLoopMultipliesWhatItCarries) {
   const wk::Tensor x = device().tensor(std::array{1.F, 1.F, 0.F, 1.F}, {2, 2});
   const wk::Tensor y = device().zeros(wk::DType::f32, {2, 2});
   const wk::Kernel square = [](In in, Out out) {
@@ -99,11 +101,11 @@ TEST(Capabilities, OnlyWithBarriersATileLoopMultipliesWhatItCarries) {
     }
   };
   const auto launch = [&] { device().launch(square, x, y); };
-  if (!runs_if(has().barriers, "a tile that it carries from trip to trip", 6, launch)) return;
+  if (!runs_if(holds_whole_tiles(), "a tile that it carries from trip to trip", 6, launch)) return;
   EXPECT_THAT(y.download<float>(), ElementsAre(1, 4, 0, 1));
 }
 
-TEST(Capabilities, OnlyWithBarriersATileIsTransposedInPlace) {
+TEST(Capabilities, OnlyWithWholeTilesATileIsTransposedInPlace) {
   const wk::Tensor x = device().tensor(std::array{1.F, 2.F, 3.F, 4.F}, {2, 2});
   const wk::Kernel flip = [](Out data) {
     for (auto i : wk::distribute(1)) {
@@ -112,11 +114,11 @@ TEST(Capabilities, OnlyWithBarriersATileIsTransposedInPlace) {
     }
   };
   const auto launch = [&] { device().launch(flip, x); };
-  if (!runs_if(has().barriers, "load only the element that it stores", 5, launch)) return;
+  if (!runs_if(holds_whole_tiles(), "load only the element that it stores", 5, launch)) return;
   EXPECT_THAT(x.download<float>(), ElementsAre(1, 3, 2, 4));
 }
 
-TEST(Capabilities, OnlyWithBarriersAMatrixTakesTilesOfTwoShapes) {
+TEST(Capabilities, OnlyWithWholeTilesAMatrixTakesTilesOfTwoShapes) {
   const wk::Tensor x = device().zeros(wk::DType::f32, {2, 2});
   const wk::Kernel patch = [](Out data) {
     for (auto i : wk::distribute(1)) {
@@ -125,7 +127,7 @@ TEST(Capabilities, OnlyWithBarriersAMatrixTakesTilesOfTwoShapes) {
     }
   };
   const auto launch = [&] { device().launch(patch, x); };
-  if (!runs_if(has().barriers, "must have the same sides", 4, launch)) return;
+  if (!runs_if(holds_whole_tiles(), "must have the same sides", 4, launch)) return;
   EXPECT_THAT(x.download<float>(), ElementsAre(1, 1, 1, 2));
 }
 

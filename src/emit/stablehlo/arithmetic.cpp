@@ -12,6 +12,13 @@ using ir::Op;
 
 bool is_comparison(Op op) { return ir::info(op).rule == ir::Rule::comparison; }
 bool is_half(DType type) { return is_float(type) && size_of(type) == 2; }
+bool is_sum(Op op) { return op == Op::add || op == Op::subtract; }
+/// Whether the laws of powers apply to it.
+bool is_power(Op op) {
+  return std::ranges::count(
+             std::array{Op::multiply, Op::divide, Op::sqrt, Op::rsqrt, Op::exp, Op::log, Op::pow},
+             op) != 0;
+}
 
 std::string_view name_of(Op op, DType type) {
   switch (op) {
@@ -143,8 +150,28 @@ Array Arrays::compute(Op op, const std::vector<Array>& operands, DType result) {
     case Op::fast_log2: return apply(Op::multiply, unary(Op::log, a), real(std::numbers::log2e));
     case Op::bit_reverse:
       return bitcast(reverse_bits(bitcast(a, unsigned_type(size_of(type)))), type);
-    default: return native(name_of(op, type), operands, result);
+    default: break;
   }
+  Array computed = native(name_of(op, type), fenced(op, operands), result);
+  computed.made_by = op;
+  return computed;
+}
+
+/// XLA treats floats as real numbers: it turns (x + 1) - 1 and log(exp(x)) into x, and a / b / c
+/// into a / (b * c). Rounding an f32 to f32 changes nothing, and hides from it where the value came
+/// from.
+std::vector<Array> Arrays::fenced(Op op, std::vector<Array> operands) {
+  const bool with_constant = operands.front().constant || operands.back().constant;
+  for (Array& x : operands) {
+    const bool tempts =
+        is_sum(op) ? is_sum(x.made_by) && with_constant : is_power(op) && is_power(x.made_by);
+    if (x.type == DType::f32 && tempts) {
+      x = {writer.op("reduce_precision", {x}, x.type, x.sides,
+                     "exponent_bits = 8 : i32, mantissa_bits = 23 : i32"),
+           x.dims};
+    }
+  }
+  return operands;
 }
 
 /// Swaps halves, then the halves of each half, and so on.

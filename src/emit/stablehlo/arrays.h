@@ -11,6 +11,7 @@ struct Array : Tensor {
   Dims dims = uniform;
   std::optional<ir::Bits> constant;
   std::optional<Affine> affine;
+  ir::Op made_by = ir::Op::constant;
   Box holds;  ///< Bounds where a bool is true,
   Box fails;  ///< and where it is false.
 
@@ -62,6 +63,7 @@ class Arrays {
   Array compute(ir::Op op, const std::vector<Array>& operands, DType result);
   Array native(std::string_view name, const std::vector<Array>& operands, DType result,
                std::string_view attributes = "");
+  std::vector<Array> fenced(ir::Op op, std::vector<Array> operands);
   Array reverse_bits(const Array& x);
 };
 
