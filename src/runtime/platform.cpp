@@ -52,7 +52,9 @@ Platform detect_platform() {
     }
   }
   runtime::identify_by_name(platform.devices);
-  std::stable_partition(platform.devices.begin(), platform.devices.end(), runtime::is_hardware);
+  std::ranges::stable_sort(platform.devices, {}, [](const DeviceInfo& info) {
+    return runtime::is_hardware(info) ? 0 : runtime::is_last_resort(info) ? 1 : 2;
+  });
   platform.tier = runtime::tier_of(platform.devices.front(), platform.host);
   return platform;
 }

@@ -119,6 +119,10 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry) {
 
 bool is_hardware(const DeviceInfo& info) { return info.kind < DeviceKind::software; }
 
+bool is_last_resort(const DeviceInfo& info) {
+  return info.kind == DeviceKind::software || is_interpreter(info);
+}
+
 bool is_interpreter(const DeviceInfo& info) {
   return info.kind == DeviceKind::simulator && info.backend == "simulated";
 }
@@ -129,6 +133,7 @@ std::optional<ListedDevice> DeviceWalk::next() {
     if (!entry.implemented) continue;
     try {
       for (ListedDevice& device : list_devices(entry)) {
+        if (!is_hardware(device.info) && !is_last_resort(device.info)) continue;
         (is_hardware(device.info) ? hardware_ : last_resorts_).push_back(std::move(device));
       }
     } catch (const Error& error) {

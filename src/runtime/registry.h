@@ -36,6 +36,9 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry);
 /// Software adapters and simulators come after all hardware, whatever their back end.
 bool is_hardware(const DeviceInfo& info);
 
+/// What is neither this nor hardware is used only if it is asked for by name.
+bool is_last_resort(const DeviceInfo& info);
+
 /// Whether it checks, prints and fails by itself. Other simulators run kernels as hardware does.
 bool is_interpreter(const DeviceInfo& info);
 

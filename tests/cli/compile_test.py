@@ -64,6 +64,10 @@ class Compile(CommandTest):
         self.expect_one_shader("metal", "msl", b"kernel void", b"#include <metal_stdlib>")
         self.refused("compile add --target msl --dtype f64", 1, "f64", env=NO_DRIVERS)
 
+    def test_stablehlo_is_one_function(self):
+        self.expect_one_shader("tpu", "stablehlo", b"module @", b"func.func public @main")
+        self.assertIn(b"dot_general", self.code("matmul --target stablehlo"))
+
     def test_glsl_is_one_shader(self):
         self.expect_one_shader("opengl", "glsl", b"#version 430", b"void main()")
         self.assertIn(b"double", self.code("add --target glsl --dtype f64"))
@@ -113,7 +117,3 @@ class Compile(CommandTest):
         (self.folder / "out").write_text("precious")
         self.refused("compile matmul --target ir --shape 3x4 --shape 5x6 -o out", 1, "3x4", "5x6")
         self.assertEqual((self.folder / "out").read_text(), "precious")
-
-    def test_what_is_not_built_says_so(self):
-        for target in ["stablehlo"]:
-            self.refused(f"compile add --target {target}", 1, target, "not built into this version")

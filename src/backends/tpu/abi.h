@@ -21,8 +21,6 @@ enum class Code : int {
   resource_exhausted = 8,
   unimplemented = 12,
   internal = 13,
-  unavailable = 14,
-  data_loss = 15,
 };
 enum class Type : int { u8 = 6, u16, u32, u64 };
 enum class HostSemantics : int { only_during_call, until_transfer_completes };

@@ -54,6 +54,7 @@ class Device final : public hal::Device, public hal::Queue {
   std::shared_ptr<hal::Event> mark(hal::Timing timing) override { return stream_.mark(timing); }
   void wait_for(hal::Event& event) override { event.wait(); }
   void synchronize() override { stream_.synchronize(); }
+  [[nodiscard]] bool is_lost() const override { return stream_.is_lost(); }
 
  private:
   Stream stream_;

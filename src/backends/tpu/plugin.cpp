@@ -97,7 +97,6 @@ void Plugin::raise(pjrt::Error* error, std::string_view doing, ErrorCode code) c
   if (attempt(kind) && code != ErrorCode::unavailable) {
     if (kind.code == pjrt::Code::resource_exhausted) code = ErrorCode::out_of_memory;
     if (kind.code == pjrt::Code::unimplemented) code = ErrorCode::unsupported;
-    if (kind.code == pjrt::Code::data_loss) code = ErrorCode::device_lost;
   }
   discard(error);
   fail(code, "the PJRT plugin could not {}: {}", doing, message);

@@ -49,7 +49,13 @@ void Stream::synchronize() {
 void Stream::retire() {
   const std::shared_ptr<const Work> oldest = std::move(pending_.front());
   pending_.pop_front();
-  plugin.await(oldest->done);
+  try {
+    plugin.await(oldest->done);
+  } catch (const Error& error) {
+    // The program took over the buffers that it was to write, and they are gone with it.
+    lost_ = true;
+    throw_error(ErrorCode::device_lost, error.what());
+  }
 }
 
 }  // namespace wavekiln::tpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -21,6 +22,7 @@ class Stream {
   std::shared_ptr<hal::Event> mark(hal::Timing timing);
   /// Any thread may call this one at any time.
   void synchronize();
+  [[nodiscard]] bool is_lost() const { return lost_; }
 
   const Plugin& plugin;
   const Chip& chip;
@@ -35,6 +37,7 @@ class Stream {
   /// Waits for the oldest work, and forgets it even if it failed.
   void retire();
 
+  std::atomic<bool> lost_ = false;
   std::mutex mutex_;
   std::deque<std::shared_ptr<const Work>> pending_;
 };

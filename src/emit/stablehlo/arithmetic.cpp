@@ -157,9 +157,8 @@ Array Arrays::compute(Op op, const std::vector<Array>& operands, DType result) {
   return computed;
 }
 
-/// XLA treats floats as real numbers: it turns (x + 1) - 1 and log(exp(x)) into x, and a / b / c
-/// into a / (b * c). Rounding an f32 to f32 changes nothing, and hides from it where the value came
-/// from.
+/// XLA treats floats as real numbers: it turns (x + 1) - 1 and log(exp(x)) into x. Rounding an f32
+/// to more bits than it has changes nothing, and hides where the value came from.
 std::vector<Array> Arrays::fenced(Op op, std::vector<Array> operands) {
   const bool with_constant = operands.front().constant || operands.back().constant;
   for (Array& x : operands) {
@@ -167,7 +166,7 @@ std::vector<Array> Arrays::fenced(Op op, std::vector<Array> operands) {
         is_sum(op) ? is_sum(x.made_by) && with_constant : is_power(op) && is_power(x.made_by);
     if (x.type == DType::f32 && tempts) {
       x = {writer.op("reduce_precision", {x}, x.type, x.sides,
-                     "exponent_bits = 8 : i32, mantissa_bits = 23 : i32"),
+                     "exponent_bits = 8 : i32, mantissa_bits = 24 : i32"),
            x.dims};
     }
   }

@@ -139,12 +139,14 @@ Array reduce_tile(Arrays& arrays, ir::Combine combine, const Array& x, const ir:
 
 Array multiply_tiles(Arrays& arrays, Array a, Array b, const Array& sum, ir::Factors factors) {
   const DType wide = wide_type(sum.type);
-  // A matrix unit takes these as they are.
-  const bool narrow = a.type == b.type && ((a.type == DType::bf16 && sum.type == DType::f32) ||
-                                           (a.type == DType::i8 && sum.type == DType::i32));
-  if (!narrow) {
-    a = arrays.convert(arrays.convert(a, sum.type), wide);
-    b = arrays.convert(arrays.convert(b, sum.type), wide);
+  const std::uint64_t depth = a.dims[col_axis];
+  // Every TPU's matrix unit takes bf16, which holds any i8; sums up to 2^24 are exact in its f32.
+  const bool narrow =
+      a.type == b.type && ((a.type == DType::bf16 && sum.type == DType::f32) ||
+                           (a.type == DType::i8 && sum.type == DType::i32 && depth <= 1024));
+  for (Array* factor : {&a, &b}) {
+    *factor = narrow ? arrays.convert(*factor, DType::bf16)
+                     : arrays.convert(arrays.convert(*factor, sum.type), wide);
   }
   // Trips that share a factor make one larger product: batches by rows by columns.
   std::array<Axes, 3> axes;
@@ -166,7 +168,6 @@ Array multiply_tiles(Arrays& arrays, Array a, Array b, const Array& sum, ir::Fac
     return all;
   };
   Writer& writer = arrays.writer;
-  const std::uint64_t depth = a.dims[col_axis];
   // A TPU's default is to round f32 to bf16. HIGH takes three such products, which tf32 allows.
   const std::string precision =
       text("#stablehlo<precision {}>", narrow || !is_float(wide)      ? "DEFAULT"
@@ -178,14 +179,13 @@ Array multiply_tiles(Arrays& arrays, Array a, Array b, const Array& sum, ir::Fac
                                 {sides[0], sides[1], depth}),
                  writer.reshape(arrays.lay_out(b, chain({row_axis}, axes[2]), b.dims),
                                 {sides[0], depth, sides[2]})},
-                wide, sides,
+                narrow ? DType::f32 : wide, sides,
                 text("dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [0], "
                      "rhs_batching_dimensions = [0], lhs_contracting_dimensions = [2], "
                      "rhs_contracting_dimensions = [1]>, precision_config = [{0}, {0}]",
                      precision));
-  return arrays.convert(arrays.apply(Op::add, arrays.convert(sum, wide),
-                                     arrays.arrange(product, chain(axes[1], axes[2]), dims)),
-                        sum.type);
+  const Array terms = arrays.convert(arrays.arrange(product, chain(axes[1], axes[2]), dims), wide);
+  return arrays.convert(arrays.apply(Op::add, arrays.convert(sum, wide), terms), sum.type);
 }
 
 }  // namespace wavekiln::emit::stablehlo

@@ -12,3 +12,7 @@ add_test(NAME conformance.tpu COMMAND conformance_tests "--gtest_filter=Control.
 add_test(NAME random.tpu COMMAND random_tests 0 3 tpu)
 set_tests_properties(conformance.tpu random.tpu PROPERTIES SKIP_RETURN_CODE 77
   ENVIRONMENT "WAVEKILN_DEVICE=tpu;WAVEKILN_PJRT_PLUGIN=$<TARGET_FILE:stand_in_pjrt>")
+
+wavekiln_add_tests(tpu)
+add_dependencies(tpu_tests stand_in_pjrt)
+target_compile_definitions(tpu_tests PRIVATE "STAND_IN_PJRT=\"$<TARGET_FILE:stand_in_pjrt>\"")

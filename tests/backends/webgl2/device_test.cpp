@@ -1,7 +1,6 @@
 // Transfers, limits and failures of the device; the conformance suite has the rest.
-#include <random>
-
 #include "backends/backends.h"
+#include "backends/transfers.h"
 #include "backends/webgl2/fixture.h"
 #include "dispatcher/state.h"
 #include "support/shared_library.h"
@@ -26,42 +25,7 @@ Function* of_stand_in(const char* name) {
 TEST_F(WebGl2, AnyMixOfTransfersAtAnyOffsetsGivesWhatTheHostWould) {
   hal::Backend& backend = backends::webgl2();
   const auto device = backend.open(0, backend.list_devices()[0]);
-  hal::Queue& queue = device->queue();
-  std::vector<std::unique_ptr<hal::Allocation>> memories;
-  std::vector<std::vector<std::byte>> models;
-  for (const std::size_t size : {16, 48, 1008, 4096, 20000, 512}) {
-    memories.push_back(size == 512 ? device->allocate_pinned(size).allocation
-                                   : device->allocate(size));
-    models.emplace_back(size);
-    queue.clear(*memories.back(), size);
-  }
-  std::mt19937 random(1);
-  const auto below = [&](std::size_t end) { return random() % end; };
-  for (int step = 0; step < 1500; ++step) {
-    const std::size_t to = below(models.size());
-    const std::size_t from = below(models.size());
-    const std::size_t size = 1 + below(std::min(models[to].size(), models[from].size()));
-    const std::size_t at = below(models[to].size() - size + 1);
-    const std::size_t source = below(models[from].size() - size + 1);
-    const std::span target = std::span(models[to]).subspan(at, size);
-    std::vector<std::byte> storage(size + 3);
-    const std::span host = std::span(storage).subspan(below(4), size);
-    const std::size_t kind = below(10);
-    if (kind == 0 && size >= 16) {
-      queue.clear(*memories[to], size / 16 * 16);
-      std::fill_n(models[to].begin(), size / 16 * 16, std::byte{});
-    } else if (kind < 5 && (to != from || at + size <= source || source + size <= at)) {
-      queue.copy({*memories[to], at}, {*memories[from], source}, size);
-      std::ranges::copy(std::span(models[from]).subspan(source, size), target.begin());
-    } else if (kind < 7) {
-      for (std::byte& byte : host) byte = static_cast<std::byte>(random());
-      queue.write({*memories[to], at}, host);
-      std::ranges::copy(host, target.begin());
-    } else {
-      queue.read({*memories[to], at}, host);
-      ASSERT_TRUE(std::ranges::equal(host, target)) << "step " << step;
-    }
-  }
+  test::expect_transfers_as_on_the_host(*device, {16, 48, 1008, 4096, 20000}, 1500);
 }
 
 TEST_F(WebGl2, LaunchesOfOtherSizesAndOffsetsShareAShader) {
