@@ -8,8 +8,12 @@ target_compile_definitions(stand_in_pjrt PRIVATE
   "PYTHON=\"${WAVEKILN_DEPS_DIR}/python/bin/python\"" "JAX_FOLDER=\"${WAVEKILN_DEPS_DIR}/jax\""
   "WORKER=\"${CMAKE_CURRENT_SOURCE_DIR}/stand_in/worker.py\"")
 
-add_test(NAME conformance.tpu COMMAND conformance_tests "--gtest_filter=Control.*:Pitfalls.*:Backend*")
-add_test(NAME random.tpu COMMAND random_tests 0 3 tpu)
+# XLA compiles each new shape of launch, so the whole suite takes too long for CI.
+string(JOIN ":" part Activation.* Arithmetic.* Attention.* Backend* Capabilities.* Cast.* Control.*
+  Conv2d.* Copy.* Dot.* Embedding.* Fill.* Float* Function* Halves/* Integer* Ir.* Launch.* Matmul.*
+  Memory.* Pitfalls.* Pool2d.* Softmax.* Tile.*)
+add_test(NAME conformance.tpu COMMAND conformance_tests "--gtest_filter=${part}")
+add_test(NAME random.tpu COMMAND random_tests 0 5 tpu)
 set_tests_properties(conformance.tpu random.tpu PROPERTIES SKIP_RETURN_CODE 77
   ENVIRONMENT "WAVEKILN_DEVICE=tpu;WAVEKILN_PJRT_PLUGIN=$<TARGET_FILE:stand_in_pjrt>")
 

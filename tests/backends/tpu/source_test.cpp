@@ -62,7 +62,7 @@ TEST(StableHlo, AGuardedStencilNeedsNoGather) {
   const Kernel blur = [](Val<std::uint32_t> width, Val<std::uint32_t> height, Span<const float> x,
                          Span<float> y) {
     const auto id = global_id();
-    WK_IF (id.x < width && id.y < height) {
+    WK_IF ((id.x < width) & (id.y < height)) {
       const Val i = id.y * width + id.x;
       Var total = Val(x[i]);
       WK_IF (id.x > 0) {
