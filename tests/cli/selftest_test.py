@@ -127,7 +127,11 @@ class FaultyDevices(SelftestTest):
 
     def test_the_file_names_a_hanging_check_and_an_interruption_keeps_the_report(self) -> None:
         file = self.folder / "report.json"
-        expected = {"runtime/copies": "passed", "runtime/views": "unfinished", "random/1": "not_run"}
+        expected = {
+            "runtime/copies": "passed",
+            "runtime/views": "unfinished",
+            "random/1": "not_run",
+        }
         env = {**os.environ, "FAULT": "hang", "LD_LIBRARY_PATH": str(self.folder)}
         words = [COMMAND, "selftest", "--json", "--timeout=60", "-o", str(file), *expected]
         with subprocess.Popen(words, env=env, stderr=subprocess.DEVNULL) as process:
