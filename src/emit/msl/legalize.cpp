@@ -57,7 +57,7 @@ void settle_subgroups(Module& module, const MslTarget& target) {
   for_each_inst(module.body, [&](const Inst& inst) {
     const Rule rule = info(inst.op).rule;
     used |= rule == Rule::subgroup || rule == Rule::cooperative ||
-            (inst.op == Op::barrier && inst.immediate<Scope>(0) == Scope::subgroup);
+            (inst.op == Op::barrier && inst.immediate<Scope>(1) == Scope::subgroup);
   });
   if (used && module.subgroup_size != 0 && module.subgroup_size != msl_subgroup_size) {
     fail(ErrorCode::unsupported, "{}: the kernel relies on subgroups of {}, but Metal's have {}",

@@ -85,6 +85,8 @@ void MslDialect::barrier(const Inst& inst, const std::string& /*lanes*/) {
                            : std::min(inst.immediate<Scope>(1), Scope::workgroup);
   const std::string flags = memory_flags(inst);
   const bool wider = seeing > waiting && target_.version >= 32;
+  // Nobody waits at such a one, and a SIMD-group's barrier would need all of its lanes.
+  if (wider && waiting == Scope::subgroup) return fence(flags, seeing);
   if (wider && (order == Order::release || order == Order::acquire_release)) fence(flags, seeing);
   code.line("{}_barrier({});", waiting == Scope::workgroup ? "threadgroup" : "simdgroup", flags);
   if (wider && (order == Order::acquire || order == Order::acquire_release)) fence(flags, seeing);

@@ -63,6 +63,11 @@ TEST(Msl, AnOrderBetweenWorkgroupsTakesFencesAndCoherentBuffers) {
               AllOf(Not(HasSubstr("coherent")), Not(HasSubstr("fence"))));
 }
 
+TEST(Msl, AFenceAloneWaitsForNoOtherLane) {
+  EXPECT_THAT(msl_of("barrier [subgroup, workgroup, acquire_release, 2]"),
+              AllOf(HasSubstr("thread_scope_threadgroup"), Not(HasSubstr("barrier"))));
+}
+
 TEST(Msl, WhatMetalLacksIsRefused) {
   EXPECT_TRUE(throws(ErrorCode::unsupported, "f64",
                      [] { msl_of("%x = convert %t : f64\nstore %at, %x", {}, "f64"); }));
