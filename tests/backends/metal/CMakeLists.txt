@@ -18,7 +18,8 @@ target_compile_definitions(metal_tests PRIVATE
 function(add_stand_in_test name profile)
   add_test(NAME ${name} COMMAND ${ARGN})
   # Without clang, the test `metal` fails if that is expected.
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "install clang-19" ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES
+    SKIP_REGULAR_EXPRESSION "Metal on the CPU has no device" ENVIRONMENT
     "WAVEKILN_DEVICE=metal;WAVEKILN_METAL_LIBRARY=${stand_in};WAVEKILN_METAL_CPU_PROFILE=${profile}")
 endfunction()
 
