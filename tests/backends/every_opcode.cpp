@@ -66,9 +66,10 @@ class Maker {
   void atomics_and_barriers();
   void subgroups_and_coordinates();
 
- private:
   Module module;
   Builder b{module, module.body};
+
+ private:
   std::uint32_t places_ = 0;
 };
 
