@@ -52,8 +52,9 @@ constexpr std::string_view ports = R"((
   assign s_axi_wready = s_axi_awready;
   assign {{s_axi_bresp, s_axi_rresp}} = 4'd0;
   // Single beats of the full width; unprivileged, non-secure data.
-  assign {{m_axi_awlen, m_axi_awsize, m_axi_awburst, m_axi_awprot}} = {{8'd0, 3'd{2}, 2'b01, 3'b010}};
-  assign {{m_axi_arlen, m_axi_arsize, m_axi_arburst, m_axi_arprot}} = {{8'd0, 3'd{2}, 2'b01, 3'b010}};
+  localparam [15:0] ATTRIBUTES = {{8'd0, 3'd{2}, 2'b01, 3'b010}};
+  assign {{m_axi_awlen, m_axi_awsize, m_axi_awburst, m_axi_awprot}} = ATTRIBUTES;
+  assign {{m_axi_arlen, m_axi_arsize, m_axi_arburst, m_axi_arprot}} = ATTRIBUTES;
   assign {{m_axi_wlast, m_axi_bready, m_axi_rready}} = 3'b111;
 )";
 

@@ -68,7 +68,8 @@ module wk_cache #(
     end
     if (answered || (done && is_store && hit)) begin
       for (i = 0; i < BYTES; i = i + 1) begin
-        if (answered || strobes[i]) lines[slot][8*i +: 8] <= answered ? answer[8*i +: 8] : data[8*i +: 8];
+        if (answered || strobes[i])
+          lines[slot][8*i +: 8] <= answered ? answer[8*i +: 8] : data[8*i +: 8];
       end
     end
     if (answered) tags[slot] <= address[31:LOW+6];

@@ -5,7 +5,12 @@
 //
 // With SERIAL one stage does all the steps, in the same time but for one operation at once. It
 // takes its inputs LEAD cycles after `enable` has risen.
-module wk_digits #(parameter WIDTH = 32, parameter ROOT = 0, parameter SERIAL = 0, parameter [7:0] LEAD = 0) (
+module wk_digits #(
+  parameter WIDTH = 32,
+  parameter ROOT = 0,
+  parameter SERIAL = 0,
+  parameter [7:0] LEAD = 0
+) (
   input  wire             clk,
   input  wire             enable,
   input  wire [WIDTH-1:0] first_rest, first_digits, operand,

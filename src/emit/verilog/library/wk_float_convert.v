@@ -1,5 +1,10 @@
 // To the format with TO_E bits of exponent and TO_F of fraction. 4 stages.
-module wk_float_convert #(parameter E = 8, parameter F = 23, parameter TO_E = 11, parameter TO_F = 52) (
+module wk_float_convert #(
+  parameter E = 8,
+  parameter F = 23,
+  parameter TO_E = 11,
+  parameter TO_F = 52
+) (
   input  wire               clk,
   input  wire               enable,
   input  wire [E+F:0]       a,

@@ -30,7 +30,8 @@ module wk_float_divide #(parameter E = 8, parameter F = 23, parameter SERIAL = 0
     .digits(quotient));
   wk_delay #(.WIDTH(18), .DEPTH(SERIAL != 0 ? 1 : STEPS)) beside (
     .clk(clk), .enable(enable),
-    .a({a_sign != b_sign, invalid, a_infinite || b_zero, b_infinite, a_exponent - b_exponent + BIAS}),
+    .a({a_sign != b_sign, invalid, a_infinite || b_zero, b_infinite,
+        a_exponent - b_exponent + BIAS}),
     .result({sign, nan, infinite, zero, exponent}));
 
   wk_float_round #(.E(E), .F(F), .WIDTH(STEPS + 1)) round (

@@ -1,7 +1,7 @@
 // a * b + c, rounded once. 9 stages.
 //
-// The sum is made in a window of {carry, c, 2 digits, product, 3 digits}, in which c moves right. If
-// c belongs further left, the product is below a quarter of its last digit wherever it stands.
+// The sum is made in a window of {carry, c, 2 digits, product, 3 digits}, in which c moves right.
+// If c belongs further left, the product is below a quarter of its last digit wherever it stands.
 module wk_float_fma #(parameter E = 8, parameter F = 23) (
   input  wire         clk,
   input  wire         enable,
@@ -20,7 +20,8 @@ module wk_float_fma #(parameter E = 8, parameter F = 23) (
   wk_float_product #(.E(E), .F(F)) product (
     .clk(clk), .enable(enable), .a(a), .b(b), .sign(p_sign), .exponent(p_exponent),
     .digits(p_digits), .nan(p_nan), .infinite(p_infinite));
-  wk_delay #(.WIDTH(E + F + 1), .DEPTH(2)) c_waits (.clk(clk), .enable(enable), .a(c), .result(c_2));
+  wk_delay #(.WIDTH(E + F + 1), .DEPTH(2)) c_waits (
+    .clk(clk), .enable(enable), .a(c), .result(c_2));
   wk_float_unpack #(.E(E), .F(F)) c_parts (
     .a(c_2), .sign(c_sign), .exponent(c_exponent), .digits(c_digits), .nan(c_nan),
     .infinite(c_infinite));

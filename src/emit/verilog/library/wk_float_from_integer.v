@@ -1,5 +1,10 @@
 // The float nearest to an integer. 5 stages.
-module wk_float_from_integer #(parameter E = 8, parameter F = 23, parameter WIDTH = 32, parameter SIGNED = 0) (
+module wk_float_from_integer #(
+  parameter E = 8,
+  parameter F = 23,
+  parameter WIDTH = 32,
+  parameter SIGNED = 0
+) (
   input  wire             clk,
   input  wire             enable,
   input  wire [WIDTH-1:0] a,

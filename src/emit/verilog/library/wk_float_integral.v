@@ -16,7 +16,8 @@ module wk_float_integral #(parameter E = 8, parameter F = 23, parameter MODE = 0
   wire [E+F-1:0] rest = magnitude & fraction;
   wire           odd = (magnitude & ~fraction & fraction << 1) != 0;
   wire           half = (rest & ~(fraction >> 1)) != 0;
-  wire           nearer = below_one ? magnitude > HALF : half && (odd || (rest & fraction >> 1) != 0);
+  wire           nearer = below_one ? magnitude > HALF
+                                    : half && (odd || (rest & fraction >> 1) != 0);
   wire           grows = MODE == 3 ? nearer : MODE != 2 && rest != 0 && sign == (MODE == 0);
 
   always @(posedge clk) if (enable) begin
@@ -24,6 +25,7 @@ module wk_float_integral #(parameter E = 8, parameter F = 23, parameter MODE = 0
     below_one <= a[F +: E] < BIAS;
     fraction <= a[F +: E] < BIAS ? {E+F{1'b1}} : {{E{1'b0}}, {F{1'b1}} >> (a[F +: E] - BIAS)};
 
-    result <= {sign, !grows ? magnitude & ~fraction : below_one ? ONE : (magnitude | fraction) + 1'b1};
+    result <= {sign,
+               !grows ? magnitude & ~fraction : below_one ? ONE : (magnitude | fraction) + 1'b1};
   end
 endmodule

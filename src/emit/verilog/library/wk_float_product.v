@@ -26,6 +26,7 @@ module wk_float_product #(parameter E = 8, parameter F = 23) (
     .clk(clk), .enable(enable), .a(a_digits), .b(b_digits), .result(digits));
   wk_delay #(.WIDTH(17), .DEPTH(2)) beside (
     .clk(clk), .enable(enable),
-    .a({a_sign != b_sign, invalid, a_infinite || b_infinite, a_exponent + b_exponent - BIAS + 14'd1}),
+    .a({a_sign != b_sign, invalid, a_infinite || b_infinite,
+        a_exponent + b_exponent - BIAS + 14'd1}),
     .result({sign, nan, infinite, exponent}));
 endmodule

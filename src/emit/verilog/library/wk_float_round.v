@@ -2,7 +2,12 @@
 //
 // There are at least F + 3 digits, of which the lowest may stand for all that were dropped. Without
 // TINY the exponent is at least 1, which spares a shifter. Every NaN becomes the same quiet one.
-module wk_float_round #(parameter E = 8, parameter F = 23, parameter WIDTH = 26, parameter TINY = 1) (
+module wk_float_round #(
+  parameter E = 8,
+  parameter F = 23,
+  parameter WIDTH = 26,
+  parameter TINY = 1
+) (
   input  wire             clk,
   input  wire             enable,
   input  wire             sign,

@@ -1,5 +1,10 @@
 // Truncates and clamps; a NaN gives 0. 2 stages.
-module wk_float_to_integer #(parameter E = 8, parameter F = 23, parameter WIDTH = 32, parameter SIGNED = 0) (
+module wk_float_to_integer #(
+  parameter E = 8,
+  parameter F = 23,
+  parameter WIDTH = 32,
+  parameter SIGNED = 0
+) (
   input  wire             clk,
   input  wire             enable,
   input  wire [E+F:0]     a,

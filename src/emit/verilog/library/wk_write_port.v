@@ -1,4 +1,4 @@
-// Gathers stores to one line of memory, and sends the line once a store goes elsewhere or on `flush`.
+// Gathers stores to one line of memory, and sends it once a store goes elsewhere, or on `flush`.
 module wk_write_port #(
   parameter WIDTH = 32,
   parameter DATA_BITS = 128,
@@ -26,7 +26,8 @@ module wk_write_port #(
   reg  [31:LOW]        line;
   reg  [BYTES-1:0]     strobes;
   reg  [DATA_BITS-1:0] data;
-  wire [BYTES-1:0]     written = {DATA_BITS/WIDTH{bytes}} & (FIRST_WORD << (address[LOW-1:0] & ALIGNED));
+  wire [LOW-1:0]       offset = address[LOW-1:0] & ALIGNED;
+  wire [BYTES-1:0]     written = {DATA_BITS/WIDTH{bytes}} & (FIRST_WORD << offset);
   wire                 stays = holding && line == address[31:LOW];
   wire                 leaves = holding && (store ? !stays : flush && !stall);
   wk_queue #(.WIDTH(BEAT)) beats (
