@@ -34,6 +34,11 @@ std::uint32_t closely_covering(std::uint64_t length) {
       round_up(length, std::max<std::uint64_t>(std::bit_floor(length) / 4, 8)));
 }
 
+/// Whether each element of a tile has a thread to itself. A TPU reduces whole arrays.
+bool works_alone(const DeviceInfo& device) {
+  return !device.capabilities.barriers && device.backend != "tpu";
+}
+
 /// The elements in `bytes`, counting one of a single byte as two.
 std::uint32_t elements_in(std::uint32_t bytes, DType type) {
   return bytes / static_cast<std::uint32_t>(std::max<std::size_t>(size_of(type), 2));
@@ -47,7 +52,7 @@ std::uint64_t ample_groups(const DeviceInfo& device) {
 
 /// A tile of up to `elements`, as long in the direction of memory as is of use.
 LineTile line_tile(const DeviceInfo& device, std::uint32_t elements, const Lines& lines) {
-  if (!device.capabilities.barriers) return {elements, lines.count == 1 ? 1U : 64U, lines.down};
+  if (works_alone(device)) return {elements, lines.count == 1 ? 1U : 64U, lines.down};
   if (lines.count == 1) {
     return {lines.planes == 1 ? elements : covering(lines.length, elements), 1, lines.down};
   }
@@ -64,7 +69,7 @@ bool has_transposed_operand(const Planes& planes) {
 }
 
 bool holds_whole_lines(const DeviceInfo& device, DType type, const Lines& lines) {
-  if (!device.capabilities.barriers) return lines.length <= lone_run;
+  if (works_alone(device)) return lines.length <= lone_run;
   // SwiftShader takes minutes to compile a kernel that holds the longer lines.
   const std::uint32_t most = is_cpu(device) ? 65536 : device.is_gpu() ? 16384 : 4096;
   return lines.length * (lines.down ? covering(lines.count, 32) : 1) <=
@@ -114,7 +119,7 @@ TileShape element_tile(std::uint32_t size, const Planes& planes) {
 }
 
 std::uint32_t reduce_size(const DeviceInfo& device, std::size_t bytes, const Lines& lines) {
-  if (!device.capabilities.barriers) return lone_run;
+  if (works_alone(device)) return lone_run;
   const std::uint32_t room = device.is_gpu() ? 32768 : is_cpu(device) && !lines.down ? 4096 : 16384;
   return static_cast<std::uint32_t>(std::bit_floor(room / bytes));
 }
@@ -130,7 +135,7 @@ ReduceSchedule reduce_schedule(const DeviceInfo& device, std::uint32_t size, con
 }
 
 std::uint32_t rescale_size(const DeviceInfo& device, DType type, const Lines& lines) {
-  if (!device.capabilities.barriers) return lone_run;
+  if (works_alone(device)) return lone_run;
   if (device.is_gpu() && !lines.down) {
     // A short line's sums stay within a subgroup. A long one's take barriers, which more elements
     // for each thread make up for.
@@ -150,7 +155,7 @@ LineTile rescale_tile(const DeviceInfo& device, DType type, std::uint32_t size,
 }
 
 LineTile merge_tile(const DeviceInfo& device, const Lines& lines) {
-  if (!device.capabilities.barriers) return line_tile(device, lone_run, lines);
+  if (works_alone(device)) return line_tile(device, lone_run, lines);
   return line_tile(device, lines.down ? 2048 : 512, lines);
 }
 

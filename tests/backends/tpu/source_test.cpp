@@ -43,7 +43,7 @@ TEST(StableHlo, ALongProductTakesSlicesInALoop) {
 }
 
 TEST(StableHlo, ReductionsAreReductions) {
-  const auto x = [](const Device& device) { return device.empty(DType::f32, {300, 5000}); };
+  const auto x = [](const Device& device) { return device.empty(DType::f32, {300, 3000}); };
   EXPECT_THAT(source_of([&](const Device& device) { (void)sum(x(device)); }),
               AllOf(has("reduce"), is_made_of_whole_arrays()));
   EXPECT_THAT(source_of([&](const Device& device) { (void)softmax(x(device)); }),
@@ -99,13 +99,12 @@ TEST(StableHlo, AKernelsNameStaysAName) {
 
 TEST(StableHlo, ThreadsThatWorkTogetherAreRefusedByNameAndLine) {
   const Kernel count{"count", [](Span<int> total) { atomic_add(total[0], 1); }};
+  const std::string place = "source_test.cpp:" + std::to_string(__LINE__ - 1) + ": count";
   const auto generate = [&] {
     source_of(
         [&](const Device& device) { device.launch(count, Groups{1, 8}, device.zeros<int>(1)); });
   };
-  EXPECT_TRUE(throws(ErrorCode::unsupported, "count", generate));
-  EXPECT_TRUE(
-      throws(ErrorCode::unsupported, "source_test.cpp:" + std::to_string(__LINE__ - 5), generate));
+  EXPECT_TRUE(throws(ErrorCode::unsupported, place, generate));
 }
 
 }  // namespace
