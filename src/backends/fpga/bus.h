@@ -32,6 +32,17 @@ class Stalls {
   std::uint32_t sixteenths_ = 0;
 };
 
+inline bool operator==(const Request& a, const Request& b) {
+  return a.address == b.address && a.id == b.id && a.length == b.length && a.size == b.size &&
+         a.burst == b.burst && a.protection == b.protection;
+}
+inline bool operator==(const WriteData& a, const WriteData& b) {
+  return a.data == b.data && a.strobes == b.strobes && a.last == b.last;
+}
+inline bool operator==(const Word& a, const Word& b) {
+  return a.data == b.data && a.response == b.response;
+}
+
 [[noreturn]] void broken_protocol(std::string_view channel, std::string_view what);
 
 /// Watches a channel that the circuit sends on. Once it is valid it must stay so, and unchanged,

@@ -1,5 +1,5 @@
 // The wires of emit/verilog/interface.h as plain data, and the calls that a simulated circuit's
-// library exports. This file is compiled into that library too.
+// library exports. This file is compiled into that library too, as C++17.
 #pragma once
 
 #include <array>
@@ -13,14 +13,12 @@ using Beat = std::array<unsigned char, beat_bytes>;
 struct Request {
   std::uint32_t address;
   std::uint8_t id, length, size, burst, protection;
-  bool operator==(const Request&) const = default;
 };
 
 struct WriteData {
   Beat data;
   std::uint16_t strobes;
   bool last;
-  bool operator==(const WriteData&) const = default;
 };
 
 enum class Response : std::uint8_t { okay, exclusive_okay, subordinate_error, decode_error };
@@ -35,7 +33,6 @@ struct Answer {
 struct Word {
   std::uint32_t data;
   Response response;
-  bool operator==(const Word&) const = default;
 };
 
 /// The payload passes at a rising edge of the clock at which both flags are set.

@@ -14,7 +14,7 @@ void require_verilator();
 
 enum class Effort : std::uint8_t {
   quick,      ///< Optimised only if that is at hand.
-  optimised,  ///< Several times as long to build, and as fast to run.
+  optimised,  ///< Several times slower to build, and faster to run.
 };
 
 /// From this process's memory, the disk cache or the compilers. It stays loaded.
