@@ -40,6 +40,7 @@ module wk_read_port #(parameter WIDTH = 32, parameter DATA_BITS = 128, parameter
   wk_delay #(.WIDTH(LOW), .DEPTH(STAGES - 1)) offsets (
     .clk(clk), .enable(advance), .a(address[LOW-1:0] & ALIGNED), .result(offset));
   assign stall = full || (takes && put == get);
+  wire unused = &{1'b0, offset};  // If a value is a whole line.
 
   always @(posedge clk) begin
     if (answered) begin
