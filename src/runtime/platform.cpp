@@ -42,7 +42,6 @@ void runtime::identify_by_name(std::vector<DeviceInfo>& devices) {
 Platform detect_platform() {
   Platform platform{.host = host_info()};
   for (const runtime::BackendEntry& entry : runtime::backend_entries()) {
-    if (!entry.implemented) continue;
     try {
       for (auto& device : runtime::list_devices(entry)) {
         platform.devices.push_back(std::move(device.info));

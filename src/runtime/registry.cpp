@@ -14,59 +14,59 @@ namespace {
 
 constexpr auto entries = std::to_array<BackendEntry>({
 #ifdef WAVEKILN_WITH_CUDA
-    {"cuda", true, backends::cuda},
+    {"cuda", backends::cuda},
 #else
-    {"cuda", true},
+    {"cuda"},
 #endif
 #ifdef WAVEKILN_WITH_HIP
-    {"hip", true, backends::hip},
+    {"hip", backends::hip},
 #else
     {"hip"},
 #endif
 #ifdef WAVEKILN_WITH_METAL
-    {"metal", true, backends::metal},
+    {"metal", backends::metal},
 #else
     {"metal"},
 #endif
 #ifdef WAVEKILN_WITH_VULKAN
-    {"vulkan", true, backends::vulkan},
+    {"vulkan", backends::vulkan},
 #else
-    {"vulkan", true},
+    {"vulkan"},
 #endif
 #ifdef WAVEKILN_WITH_WEBGPU
-    {"webgpu", true, backends::webgpu},
+    {"webgpu", backends::webgpu},
 #else
-    {"webgpu", true},
+    {"webgpu"},
 #endif
 #ifdef WAVEKILN_WITH_TPU
-    {"tpu", true, backends::tpu},
+    {"tpu", backends::tpu},
 #else
     {"tpu"},
 #endif
 #ifdef WAVEKILN_WITH_CPU
-    {"cpu", true, backends::cpu},
+    {"cpu", backends::cpu},
 #else
-    {"cpu", true},
+    {"cpu"},
 #endif
 #ifdef WAVEKILN_WITH_OPENGL
-    {"opengl", true, backends::opengl},
+    {"opengl", backends::opengl},
 #else
-    {"opengl", true},
+    {"opengl"},
 #endif
 #ifdef WAVEKILN_WITH_OPENGLES
-    {"opengles", true, backends::opengles},
+    {"opengles", backends::opengles},
 #else
-    {"opengles", true},
+    {"opengles"},
 #endif
 #ifdef WAVEKILN_WITH_WEBGL2
-    {"webgl2", true, backends::webgl2},
+    {"webgl2", backends::webgl2},
 #else
-    {"webgl2", true},
+    {"webgl2"},
 #endif
     // It always opens, so what follows is used only if it is asked for by name.
-    {"simulated", true, backends::simulated},
+    {"simulated", backends::simulated},
 #ifdef WAVEKILN_WITH_FPGA
-    {"fpga", true, backends::fpga},
+    {"fpga", backends::fpga},
 #else
     {"fpga"},
 #endif
@@ -79,20 +79,13 @@ std::span<const BackendEntry> backend_entries() { return entries; }
 const BackendEntry& find_backend(std::string_view name) {
   const auto entry = std::ranges::find(entries, name, &BackendEntry::name);
   if (entry == entries.end()) {
-    std::vector<std::string_view> names;
-    for (const BackendEntry& known : entries) {
-      if (known.implemented) names.push_back(known.name);
-    }
     fail(ErrorCode::invalid_argument, "\"{}\" is no back end; the back ends are {}", name,
-         join(names, ", "));
+         join(entries, ", ", [](const BackendEntry& known) { return known.name; }));
   }
   return *entry;
 }
 
 hal::Backend& require_backend(const BackendEntry& entry) {
-  if (!entry.implemented) {
-    fail(ErrorCode::unavailable, "this version of Wavekiln has no {} back end", entry.name);
-  }
   if (entry.instance == nullptr) {
     fail(
         ErrorCode::unavailable,
@@ -130,7 +123,6 @@ bool is_interpreter(const DeviceInfo& info) {
 std::optional<ListedDevice> DeviceWalk::next() {
   for (; hardware_.empty() && !unasked_.empty(); unasked_ = unasked_.subspan(1)) {
     const BackendEntry& entry = unasked_.front();
-    if (!entry.implemented) continue;
     try {
       for (ListedDevice& device : list_devices(entry)) {
         if (!is_hardware(device.info) && !is_last_resort(device.info)) continue;

@@ -12,7 +12,6 @@ namespace wavekiln::runtime {
 
 struct BackendEntry {
   std::string_view name;
-  bool implemented = false;
   hal::Backend& (*instance)() = nullptr;  ///< Null if it is not in this build.
 };
 

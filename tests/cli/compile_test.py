@@ -68,6 +68,9 @@ class Compile(CommandTest):
         self.expect_one_shader("tpu", "stablehlo", b"module @", b"func.func public @main")
         self.assertIn(b"dot_general", self.code("matmul --target stablehlo"))
 
+    def test_verilog_is_one_circuit(self) -> None:
+        self.expect_one_shader("fpga", "verilog", b"module wavekiln_kernel", b"module wk_control")
+
     def test_glsl_is_one_shader(self):
         self.expect_one_shader("opengl", "glsl", b"#version 430", b"void main()")
         self.assertIn(b"double", self.code("add --target glsl --dtype f64"))
