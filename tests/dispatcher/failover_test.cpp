@@ -146,7 +146,7 @@ TEST(Failover, GoesThroughEveryRealDeviceInTurn) {
   const auto one = dispatcher.constant(Numbers{1});
   EXPECT_EQ(dispatcher.health().size(), 1) << "no other driver is loaded before it is needed";
   std::vector<DeviceInfo> devices = detect_platform().devices;
-  if (devices.size() > 1) devices.pop_back();
+  while (devices.size() > 1 && devices.back().kind == DeviceKind::simulator) devices.pop_back();
   for (std::size_t i = 0; i < devices.size(); ++i) {
     dispatcher.launch(accumulate, Groups{1, 1}, 4, one, counter);
     EXPECT_EQ(dispatcher.device_info().id, devices[i].id);
