@@ -83,10 +83,10 @@ void Program::run(Board& board) {
 void Program::report(const Fault& fault, std::span<const hal::Argument> arguments) const {
   std::string nearest;
   std::int64_t least = INT64_MAX;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].buffer == nullptr) continue;
-    const std::int64_t offset = std::int64_t{fault.address} - address_of(arguments[i]);
-    const auto bytes = static_cast<std::int64_t>(arguments[i].bits);
+  for (const hal::Argument& argument : arguments) {
+    if (argument.buffer == nullptr) continue;
+    const std::int64_t offset = std::int64_t{fault.address} - address_of(argument);
+    const auto bytes = static_cast<std::int64_t>(argument.bits);
     const std::int64_t distance = std::max(-offset, offset - bytes);
     if (distance >= least) continue;
     least = distance;

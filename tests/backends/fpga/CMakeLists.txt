@@ -4,8 +4,8 @@ endif()
 
 wavekiln_add_tests(fpga random_kernels)
 
-# Each kernel takes seconds to build. scripts/fpga-suite runs the rest.
-set(part "BackendTable.*")
+# Each kernel takes a second to build. scripts/fpga-suite runs the rest.
+set(part "BackendTable.*:Capabilities.*:Control.*:Struct.*:Vector.*:Ir.*:Dot.*:Launch.Saxpy*")
 add_test(NAME conformance.fpga COMMAND conformance_tests "--gtest_filter=${part}")
 # Every build has all of Verilator's warnings on.
 set_tests_properties(conformance.fpga PROPERTIES SKIP_RETURN_CODE 77
