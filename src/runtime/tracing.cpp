@@ -2,6 +2,7 @@
 // read once they have been reached, so tracing adds no wait.
 #include "runtime/tracing.h"
 
+#include <algorithm>
 #include <deque>
 #include <list>
 #include <map>
@@ -62,6 +63,8 @@ class Timeline {
         auto& [span, start, stop] = row.pending.front();
         span.start = row.last_time + start->seconds_since(*row.last);
         span.seconds = stop->seconds_since(*start);
+        // The clocks were tied late by the host's time to wake. What is done ended before now.
+        span.start = std::max(row.last_time, std::min(span.start, file_.now() - span.seconds));
         file_.add(row.track, span);
         row.last = stop;
         row.last_time = span.start + span.seconds;
