@@ -9,14 +9,14 @@ module wk_leading_zeros #(parameter WIDTH = 32) (
   localparam PADDED = 1 << LEVELS;
 
   function [7:0] count(input [PADDED-1:0] bits);
-    reg [PADDED-1:0] rest;
+    reg [PADDED-1:0] unread;
     integer level;
     begin
-      rest = bits;
+      unread = bits;
       count = 8'd0;
       for (level = LEVELS - 1; level >= 0; level = level - 1) begin
-        count[level] = rest >> (PADDED - (1 << level)) == 0;
-        if (count[level]) rest = rest << (1 << level);
+        count[level] = unread >> (PADDED - (1 << level)) == 0;
+        if (count[level]) unread = unread << (1 << level);
       end
     end
   endfunction
