@@ -44,7 +44,8 @@ void on_any_device(const Device& preferred, const DeviceWork& work) {
   } catch (const Error& refusal) {
     if (refusal.code() != ErrorCode::unsupported) throw;
     for (const DeviceInfo& other : detect_platform().devices) {
-      if (other.id == preferred.info().id) continue;
+      const bool only_by_name = other.kind == DeviceKind::simulator && other.backend != "simulated";
+      if (only_by_name || other.id == preferred.info().id) continue;
       try {
         work(open_device(other.id));
         tell(text("ran on {}, because {} cannot: {}", other.id, preferred.info().id,

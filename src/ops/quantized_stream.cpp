@@ -348,7 +348,7 @@ auto make_kernel(const Plan& plan) {
 /// them.
 bool has_denormals(const DeviceInfo& device) {
   const volatile float least = std::numeric_limits<float>::denorm_min();
-  return device.backend == "cuda" || (device.kind == DeviceKind::simulator && least * 2 > 0);
+  return device.backend == "cuda" || (device.backend == "simulated" && least * 2 > 0);
 }
 
 /// A schedule is the least threads in a workgroup, `each`, and the threads for each

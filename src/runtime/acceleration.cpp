@@ -31,7 +31,9 @@ AccelerationPlan plan_acceleration(const Platform& platform) {
   if (platform.devices.empty()) {
     fail(ErrorCode::invalid_argument, "plan_acceleration: the platform has no device");
   }
-  const DeviceInfo& best = platform.devices.front();
+  // The simulators that stand before `simulated` are used only by name.
+  const DeviceInfo& first = platform.devices.front();
+  const DeviceInfo& best = first.kind == DeviceKind::simulator ? platform.devices.back() : first;
   AccelerationPlan plan{.use_gpu = best.is_gpu(),
                         .device = best.id,
                         .threads = std::max(allowed_threads(platform.host.cores), 1U)};

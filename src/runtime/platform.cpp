@@ -52,7 +52,7 @@ Platform detect_platform() {
   }
   runtime::identify_by_name(platform.devices);
   std::ranges::stable_sort(platform.devices, {}, [](const DeviceInfo& info) {
-    return runtime::is_hardware(info) ? 0 : runtime::is_last_resort(info) ? 1 : 2;
+    return runtime::is_hardware(info) ? DeviceKind::cpu : info.kind;
   });
   platform.tier = runtime::tier_of(platform.devices.front(), platform.host);
   return platform;

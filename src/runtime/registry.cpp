@@ -63,13 +63,12 @@ constexpr auto entries = std::to_array<BackendEntry>({
 #else
     {"webgl2"},
 #endif
-    // It always opens, so what follows is used only if it is asked for by name.
-    {"simulated", backends::simulated},
 #ifdef WAVEKILN_WITH_FPGA
     {"fpga", backends::fpga},
 #else
     {"fpga"},
 #endif
+    {"simulated", backends::simulated},
 });
 
 }  // namespace

@@ -106,7 +106,7 @@ TEST(Print, ATileKernelPrintsOnceForEachTripAndElement) {
 
 TEST(Print, LostLinesAreCountedAndHideNoFailure) {
   REQUIRE(reports);
-  if (device().info().kind == wk::DeviceKind::simulator) GTEST_SKIP() << "it loses no line";
+  if (device().info().backend == "simulated") GTEST_SKIP() << "it loses no line";
   constexpr std::ptrdiff_t threads = 400 * 1024;
   const wk::Kernel flood = [] {
     wk::print("");

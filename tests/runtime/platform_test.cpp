@@ -14,7 +14,7 @@ TEST(Platform, HardwareComesFirstAndTheSimulatorLast) {
   EXPECT_TRUE(std::ranges::is_partitioned(platform.devices, [](const DeviceInfo& device) {
     return device.kind < DeviceKind::software;
   }));
-  EXPECT_EQ(platform.devices.end()[is_available("fpga") ? -2 : -1].id, "simulated:0");
+  EXPECT_EQ(platform.devices.back().id, "simulated:0");
   EXPECT_EQ(open_device().info().id, platform.devices.front().id);
 }
 

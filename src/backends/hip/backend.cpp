@@ -34,7 +34,7 @@ DeviceInfo describe(const Installation& rocm, const Properties& card) {
   DeviceInfo info = *std::move(typical);
   if (const std::string name = text_of(card.name); !name.empty()) info.name = name;
   if (card.integrated != 0) info.kind = DeviceKind::integrated_gpu;
-  if (rocm.is_stand_in) info.kind = DeviceKind::software;
+  if (rocm.is_stand_in) info.kind = DeviceKind::simulator;
   info.driver = text("HIP {}.{}", rocm.major, rocm.minor);
   if (info.is_gpu()) info.uuid = uuid_of(card);
   info.compute_units = card.compute_units;

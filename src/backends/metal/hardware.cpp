@@ -97,7 +97,7 @@ DeviceInfo describe(const Hardware& hardware) {
       hardware.unified_memory ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
   return {.name = hardware.name,
           .architecture = hardware.architecture.empty() ? family : hardware.architecture,
-          .kind = hardware.stand_in ? DeviceKind::software : kind,
+          .kind = hardware.stand_in ? DeviceKind::simulator : kind,
           .memory_bytes = hardware.memory_bytes,
           .max_buffer_bytes = hardware.max_buffer_bytes / 16 * 16,
           .max_shared_bytes = hardware.max_shared_bytes - reserved,

@@ -46,7 +46,7 @@ TEST_F(Fpga, IsFoundAndOpenedWithoutRunningAProgram) {
 
 TEST_F(Fpga, IsNeverChosenUnasked) {
   const ScopedVariable unset("WAVEKILN_DEVICE", "");
-  EXPECT_EQ(detect_platform().devices.back().backend, "fpga");
+  EXPECT_EQ(detect_platform().devices.end()[-2].backend, "fpga");
   for (auto sources = runtime::device_sources(""); !sources.empty();
        sources = sources[0].find_more()) {
     EXPECT_NE(sources[0].name, "fpga:0");

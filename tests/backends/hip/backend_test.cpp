@@ -82,7 +82,7 @@ TEST_F(StandInHip, EachDeviceHasItsOwnArchitectureAndWavefront) {
   EXPECT_EQ(std::tie(devices[1].architecture, devices[1].family, devices[1].subgroup_size),
             std::tuple("gfx1100", "RDNA 3", 32));
   EXPECT_EQ(devices[0].driver, "HIP 6.3");
-  EXPECT_EQ(devices[0].kind, DeviceKind::software);
+  EXPECT_EQ(devices[0].kind, DeviceKind::simulator);
   launch_mark(open(0));
   EXPECT_THAT(controls().options, AllOf(Contains("--offload-arch=gfx942:sramecc+:xnack-"),
                                         Contains("-fno-strict-aliasing")));

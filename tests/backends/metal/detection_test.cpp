@@ -38,7 +38,7 @@ TEST_P(Detection, WithoutADeviceItSaysWhy) {
 
 TEST_P(Detection, TheFamilyAndTheSystemDecideTheFeatures) {
   const DeviceInfo info = open_device("metal").info();
-  EXPECT_EQ(info.kind, DeviceKind::software);
+  EXPECT_EQ(info.kind, DeviceKind::simulator);
   EXPECT_EQ(info.family, is_apple() ? "Apple9" : "Mac2");
   EXPECT_EQ(info.driver, is_apple() ? "Metal, MSL 3.2" : "Metal, MSL 2.3");
   EXPECT_EQ(info.max_group_threads, 1024);
