@@ -71,7 +71,7 @@ class TwoDevices final : public hal::Backend {
 };
 
 TEST(VulkanDetection, AGpuComesBeforeSoftwareOfANewerVersionAndAloneHasHardwareFeatures) {
-  const auto devices = runtime::list_devices({"vulkan", true, []() -> hal::Backend& {
+  const auto devices = runtime::list_devices({"vulkan", []() -> hal::Backend& {
                                                 static TwoDevices backend;
                                                 return backend;
                                               }});
