@@ -127,15 +127,18 @@ TEST_F(TensorCores, AnEmptyInnerSideGivesZeros) {
   expect_product<BFloat16, float>({{64, 32, 16}}, 70, 40, 0);
 }
 
-TEST_F(TensorCores, LargeTilesWorkInEveryOrder) {
+/// Some drivers take half a minute to compile each of these, so each tile has a test of its own.
+void expect_every_order(wk::MmaSchedule tile) {
   REQUIRE_GPU();
-  for (const wk::MmaSchedule tile :
-       {wk::MmaSchedule{128, 256, 64}, {256, 128, 64}, {128, 96, 128}, {192, 80, 48}}) {
-    for (const int order : {0, 1, 2, 3}) {
-      expect_product<BFloat16, BFloat16>({tile, order % 2 == 1, order >= 2}, 296, 264, 392);
-    }
+  for (const int order : {0, 1, 2, 3}) {
+    expect_product<BFloat16, BFloat16>({tile, order % 2 == 1, order >= 2}, 296, 264, 392);
   }
 }
+
+TEST_F(TensorCores, LargeWideTilesWorkInEveryOrder) { expect_every_order({128, 256, 64}); }
+TEST_F(TensorCores, LargeTallTilesWorkInEveryOrder) { expect_every_order({256, 128, 64}); }
+TEST_F(TensorCores, LargeDeepTilesWorkInEveryOrder) { expect_every_order({128, 96, 128}); }
+TEST_F(TensorCores, LargeOddTilesWorkInEveryOrder) { expect_every_order({192, 80, 48}); }
 
 TEST_F(TensorCores, AWorkgroupMayTakeManyTiles) {
   REQUIRE_GPU();
