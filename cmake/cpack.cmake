@@ -48,17 +48,29 @@ set(CPACK_DEBIAN_COLLECTIVES_DESCRIPTION
   "All-reduce, all-gather and broadcast of tensors, over MPI and NCCL.")
 set(CPACK_DEBIAN_COLLECTIVES_PACKAGE_DEPENDS "wavekiln (= ${PROJECT_VERSION})")
 
-# The one public library of each package, for ldconfig and for packages that are built against it.
-function(wavekiln_deb_library component library)
-  string(REPLACE "_" "-" package ${library})
+# The public libraries of a package, for ldconfig and for packages that are built against them. One
+# whose soname has the minor version is gone from the next minor release.
+function(wavekiln_deb_libraries component package)
+  set(release ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  math(EXPR next_minor "${PROJECT_VERSION_MINOR} + 1")
+  set(lines "")
+  foreach(library IN LISTS ARGN)
+    get_target_property(abi ${library} SOVERSION)
+    string(APPEND lines "lib${library} ${abi} ${package} (>= ${release})")
+    if(abi STREQUAL release)
+      string(APPEND lines ", ${package} (<< ${PROJECT_VERSION_MAJOR}.${next_minor})")
+    endif()
+    string(APPEND lines "\n")
+  endforeach()
   set(control "${PROJECT_BINARY_DIR}/generated/debian/${package}")
-  set(abi ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-  file(CONFIGURE OUTPUT "${control}/shlibs" CONTENT "lib${library} ${abi} ${package} (>= ${abi})\n")
+  file(CONFIGURE OUTPUT "${control}/shlibs" CONTENT "${lines}")
   file(CONFIGURE OUTPUT "${control}/triggers" CONTENT "activate-noawait ldconfig\n")
   set(CPACK_DEBIAN_${component}_PACKAGE_CONTROL_EXTRA "${control}/shlibs" "${control}/triggers"
     PARENT_SCOPE)
 endfunction()
-wavekiln_deb_library(WAVEKILN wavekiln)
-wavekiln_deb_library(COLLECTIVES wavekiln_collectives)
+wavekiln_deb_libraries(WAVEKILN wavekiln wavekiln wavekiln_c)
+if(TARGET wavekiln_collectives)
+  wavekiln_deb_libraries(COLLECTIVES wavekiln-collectives wavekiln_collectives)
+endif()
 
 include(CPack)

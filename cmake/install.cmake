@@ -23,7 +23,13 @@ function(wavekiln_reach_libraries target folder)
     "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${way}")
 endfunction()
 
-# Installs a library, its imported target and its file for pkg-config, as a component of that name.
+# Installs the imported targets of a component.
+function(wavekiln_install_targets component)
+  install(EXPORT ${component} NAMESPACE wavekiln:: FILE ${component}Targets.cmake
+    DESTINATION "${package_folder}" COMPONENT ${component})
+endfunction()
+
+# Installs a library and its file for pkg-config, in a component.
 function(wavekiln_install_library target component description requires)
   set(link "-l${target}")
   set(links "")
@@ -33,8 +39,6 @@ function(wavekiln_install_library target component description requires)
   endif()
   install(TARGETS ${target} EXPORT ${component} COMPONENT ${component}
     LIBRARY COMPONENT ${component} ${links})
-  install(EXPORT ${component} NAMESPACE wavekiln:: FILE ${component}Targets.cmake
-    DESTINATION "${package_folder}" COMPONENT ${component})
   if(EMSCRIPTEN)
     return()
   endif()
@@ -51,8 +55,14 @@ endfunction()
 
 set(components ${WAVEKILN_BUILT_BACKENDS})
 wavekiln_install_library(wavekiln wavekiln "${PROJECT_DESCRIPTION}" "")
+wavekiln_install_targets(wavekiln)
 install(DIRECTORY include/wavekiln TYPE INCLUDE PATTERN collectives.h EXCLUDE)
 install(FILES LICENSE NOTICE TYPE DOC)
+
+if(TARGET wavekiln_c)
+  wavekiln_reach_libraries(wavekiln_c "${CMAKE_INSTALL_LIBDIR}")
+  wavekiln_install_library(wavekiln_c wavekiln "Wavekiln's C API" "")
+endif()
 
 # It goes wherever libwavekiln does, which looks for it there.
 if(TARGET wavekiln_jit_module)
@@ -80,6 +90,7 @@ if(TARGET wavekiln_collectives)
   wavekiln_reach_libraries(wavekiln_collectives "${CMAKE_INSTALL_LIBDIR}")
   wavekiln_install_library(wavekiln_collectives collectives
     "Wavekiln's tensors between processes and machines" "wavekiln = ${PROJECT_VERSION}")
+  wavekiln_install_targets(collectives)
   install(FILES include/wavekiln/collectives.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/wavekiln"
     COMPONENT collectives)
 endif()
@@ -92,7 +103,7 @@ endif()
 
 configure_file(cmake/wavekilnConfig.cmake.in "${staged}/wavekilnConfig.cmake" @ONLY)
 write_basic_package_version_file("${staged}/wavekilnConfigVersion.cmake"
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES "${staged}/wavekilnConfig.cmake" "${staged}/wavekilnConfigVersion.cmake"
   DESTINATION "${package_folder}")
 

@@ -92,24 +92,31 @@ function(wavekiln_keep_statics target)
   endif()
 endfunction()
 
-# wavekiln_publish_library(<target> <name>)
+# wavekiln_publish_library(<target> <name> C|CXX)
 #
-# Makes the target a library that users link as wavekiln::<name>, which exports only the public API.
-function(wavekiln_publish_library target name)
+# Makes the target a library that users link as wavekiln::<name>, which exports only the public API
+# of that language.
+function(wavekiln_publish_library target name language)
   add_library(wavekiln::${name} ALIAS ${target})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${wavekiln_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-  # A project in C has no C++ compiler to ask this of.
-  target_compile_features(${target} PUBLIC "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>")
-  # Source keeps working across releases, but public structs grow, so each minor one has a new soname.
-  set(abi ${wavekiln_VERSION_MAJOR}.${wavekiln_VERSION_MINOR})
+  if(language STREQUAL "C")
+    set(abi ${wavekiln_VERSION_MAJOR})
+    set(symbols "wk_*;")
+  else()
+    target_compile_features(${target} PUBLIC cxx_std_20)
+    # Source keeps working across releases, but public structs grow, so each minor one has a new soname.
+    set(abi ${wavekiln_VERSION_MAJOR}.${wavekiln_VERSION_MINOR})
+    # Mangled, as a demangled template begins with its return type.
+    set(symbols "_ZN8wavekiln*; _ZN[KRO]8wavekiln*; _ZNK[RO]8wavekiln*; _ZT[ISV]N8wavekiln*;")
+  endif()
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} SOVERSION ${abi} LINKER_LANGUAGE CXX)
   # A wheel cannot hold links, so there the file has the soname for its name.
   if(NOT SKBUILD)
     set_target_properties(${target} PROPERTIES VERSION ${wavekiln_VERSION})
   endif()
   if(UNIX AND NOT APPLE AND NOT EMSCRIPTEN)
-    set(exports "${wavekiln_BINARY_DIR}/generated/exports.map")
+    set(exports "${wavekiln_BINARY_DIR}/generated/${target}.map")
     configure_file("${wavekiln_SOURCE_DIR}/cmake/exports.map.in" "${exports}" @ONLY)
     # Threads live on in the library's code, so dlclose must leave it mapped.
     target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)

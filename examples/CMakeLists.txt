@@ -24,7 +24,7 @@ foreach(example IN LISTS examples)
 endforeach()
 
 add_executable(from_c from_c.c)
-target_link_libraries(from_c PRIVATE wavekiln::wavekiln $<TARGET_NAME_IF_EXISTS:wavekiln_warnings>)
+target_link_libraries(from_c PRIVATE wavekiln::c $<TARGET_NAME_IF_EXISTS:wavekiln_warnings>)
 set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 add_subdirectory(pytorch)

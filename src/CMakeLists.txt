@@ -53,11 +53,6 @@ if(EMSCRIPTEN)
 elseif(NOT MSVC)
   target_compile_options(wavekiln_ops PRIVATE -Og)
 endif()
-if(NOT EMSCRIPTEN)
-  wavekiln_add_layer(c_api)
-  set_source_files_properties(c_api/boundary.cpp PROPERTIES
-    COMPILE_DEFINITIONS WAVEKILN_VERSION="${PROJECT_VERSION}")
-endif()
 
 set(built "")
 foreach(backend IN LISTS WAVEKILN_WANTED_BACKENDS)
@@ -79,7 +74,17 @@ else()
   add_library(wavekiln SHARED ${objects})
   target_link_libraries(wavekiln PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endif()
-wavekiln_publish_library(wavekiln wavekiln)
+wavekiln_publish_library(wavekiln wavekiln CXX)
+
+# The C API is a library of its own, so that its soname outlasts that of the C++ API.
+if(NOT EMSCRIPTEN)
+  wavekiln_add_layer(c_api APART)
+  set_source_files_properties(c_api/boundary.cpp PROPERTIES
+    COMPILE_DEFINITIONS WAVEKILN_VERSION="${PROJECT_VERSION}")
+  add_library(wavekiln_c SHARED $<TARGET_OBJECTS:wavekiln_c_api>)
+  target_link_libraries(wavekiln_c PRIVATE wavekiln)
+  wavekiln_publish_library(wavekiln_c c C)
+endif()
 
 # The same code with nothing hidden, for tests and checks of the insides.
 add_library(wavekiln_static STATIC EXCLUDE_FROM_ALL ${objects})

@@ -15,4 +15,4 @@ target_link_libraries(wavekiln_collectives
 target_link_options(wavekiln_collectives PRIVATE
   "$<$<NOT:$<PLATFORM_ID:Darwin>>:LINKER:--exclude-libs,ALL>")
 set_source_files_properties(combine.cpp PROPERTIES COMPILE_OPTIONS -O3)
-wavekiln_publish_library(wavekiln_collectives collectives)
+wavekiln_publish_library(wavekiln_collectives collectives CXX)

@@ -9,13 +9,14 @@ add_custom_command(OUTPUT "${shader}" DEPENDS c/blend.comp VERBATIM
 
 file(GLOB sources CONFIGURE_DEPENDS c/*.c)
 add_library(c99_objects OBJECT ${sources} "${shader}")
-target_link_libraries(c99_objects PUBLIC wavekiln::wavekiln wavekiln_warnings Threads::Threads)
+target_link_libraries(c99_objects PUBLIC wavekiln::c wavekiln_warnings Threads::Threads)
 target_compile_definitions(c99_objects PRIVATE RELEASE="${PROJECT_VERSION}")
 target_compile_options(c99_objects PRIVATE -Wstrict-prototypes -Wconversion)
 set_target_properties(c99_objects PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
 
 add_library(c_api_objects OBJECT parity_test.cpp)
-target_link_libraries(c_api_objects PUBLIC wavekiln::wavekiln wavekiln_warnings GTest::gtest_main)
+target_link_libraries(c_api_objects PUBLIC
+  wavekiln::c wavekiln::wavekiln wavekiln_warnings GTest::gtest_main)
 target_compile_options(c_api_objects PRIVATE -O0)
 
 # LeakSanitizer needs no other build of the library, and fails a run that leaves anything behind.
@@ -55,4 +56,4 @@ endif()
 add_test(NAME c_api.header COMMAND Python3::Interpreter -B -m unittest completeness_test misuse_test
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 set_tests_properties(c_api.header PROPERTIES
-  ENVIRONMENT "WAVEKILN_LIBRARY=$<TARGET_FILE:wavekiln>;WAVEKILN_SHADER=${shader}")
+  ENVIRONMENT "WAVEKILN_LIBRARY=$<TARGET_FILE:wavekiln_c>;WAVEKILN_SHADER=${shader}")

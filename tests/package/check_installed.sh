@@ -28,13 +28,16 @@ fi
 # shellcheck disable=SC2162
 read -a flags < <(pkg-config --cflags --libs wavekiln)
 # shellcheck disable=SC2162
+read -a c_flags < <(pkg-config --cflags --libs wavekiln-c)
+# shellcheck disable=SC2162
 read libdir < <(pkg-config --variable=libdir wavekiln)
-[[ $prefix == /usr ]] || flags+=("-Wl,-rpath,$libdir")
+[[ $prefix == /usr ]] || flags+=("-Wl,-rpath,$libdir") c_flags+=("-Wl,-rpath,$libdir")
 
 version=$(pkg-config --modversion wavekiln)
-soname=libwavekiln.so.${version%.*}
-[[ $(readelf --dynamic "$libdir/$soname") == *"soname: [$soname]"* ]] || fail "the soname is not $soname"
-for library in "$libdir"/libwavekiln*.so."${version%.*}"; do
+for soname in "libwavekiln.so.${version%.*}" "libwavekiln_c.so.${version%%.*}"; do
+  [[ $(readelf --dynamic "$libdir/$soname") == *"soname: [$soname]"* ]] || fail "the soname is not $soname"
+done
+for library in "$libdir"/libwavekiln*.so."${version%.*}" "$libdir/libwavekiln_c.so.${version%%.*}"; do
   "$here/check_exports.sh" "$library" "$prefix/include/wavekiln" || fail "$library exports too much"
 done
 for binary in "$prefix/bin/wavekiln" "$libdir"/{libwavekiln*,wavekiln_checks}; do
@@ -63,8 +66,11 @@ make_project c_app
 "$CMAKE" -S c_app -B c_app/build "${hints[@]}" >/dev/null
 "$CMAKE" --build c_app/build >/dev/null
 loads "$prefix" "$libraries" c_app/build/c_app
-"$CC" c_app/from_c.c "${flags[@]}" -o c_by_pkg_config
+"$CC" c_app/from_c.c "${c_flags[@]}" -o c_by_pkg_config
 loads "$prefix" "$libraries" ./c_by_pkg_config
+for program in c_app/build/c_app c_by_pkg_config; do
+  [[ $(readelf --dynamic $program) != *libwavekiln.so* ]] || fail "$program is tied to this minor release"
+done
 
 if [[ $components == *" collectives "* ]]; then
   [[ $(pkg-config --libs wavekiln-collectives) == *"-lwavekiln_collectives"*"-lwavekiln"* ]] ||
