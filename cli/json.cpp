@@ -12,6 +12,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// Rises when a member of any of the command's JSON changes its meaning.
+constexpr int format_version = 1;
+
 /// A driver's or the system's words need not be valid UTF-8.
 std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -101,7 +104,8 @@ std::string to_json(const Platform& platform) {
   }
   const HostInfo& host = platform.host;
   const AccelerationPlan plan = plan_acceleration(platform);
-  return dump({{"devices", devices},
+  return dump({{"format_version", format_version},
+               {"devices", devices},
                {"unavailable", unavailable},
                {"host", {{"cores", host.cores}, {"memory_bytes", host.memory_bytes}}},
                {"tier", to_string(platform.tier)},
@@ -117,7 +121,8 @@ std::string to_json(const Platform& platform) {
 std::string to_json(const DeviceInfo& device, const std::vector<Outcome>& outcomes) {
   Json results = Json::array();
   for (const Outcome& outcome : outcomes) results.push_back(describe(outcome));
-  return dump({{"device", describe(device)}, {"results", results}});
+  return dump(
+      {{"format_version", format_version}, {"device", describe(device)}, {"results", results}});
 }
 
 std::string to_json(const experimental::GeneratedSpirv& generated) {
@@ -131,7 +136,7 @@ std::string to_json(const experimental::GeneratedSpirv& generated) {
     scalars.push_back(
         {{"name", name}, {"type", to_string(type)}, {"offset", offset}, {"bits", bits}});
   }
-  Json json{{"description_version", 1},
+  Json json{{"format_version", format_version},
             {"name", module.name},
             {"bindings", bindings},
             {"scalars", scalars},
@@ -159,7 +164,7 @@ std::string to_json(const Report& report) {
     checks.push_back(std::move(json));
   }
   const Host& host = report.host;
-  return dump({{"report_version", Report::format},
+  return dump({{"format_version", format_version},
                {"version", report.version},
                {"passed", report.passed()},
                {"error", report.error.empty() ? Json() : Json(report.error)},

@@ -21,6 +21,11 @@ file(GLOB sources CONFIGURE_DEPENDS module/*.cpp)
 nanobind_add_module(wavekiln_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN wavekiln
   ${sources})
 target_link_libraries(wavekiln_python PRIVATE wavekiln::wavekiln wavekiln_warnings Threads::Threads)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(exports "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
+  file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: PyInit_*; local: *; };\n")
+  target_link_options(wavekiln_python PRIVATE "LINKER:--version-script=${exports}")
+endif()
 set_source_files_properties(module/module.cpp PROPERTIES
   COMPILE_DEFINITIONS "WAVEKILN_PYTHON_VERSION=\"${PROJECT_VERSION}\"")
 set_target_properties(wavekiln_python PROPERTIES

@@ -39,8 +39,7 @@ std::string Report::command_for(const CheckResult& check) const {
 
 std::string to_text(const Report& report) {
   const Host& host = report.host;
-  std::string page =
-      text("Self-test of Wavekiln {} (report version {})\n", report.version, Report::format);
+  std::string page = text("Self-test of Wavekiln {}\n", report.version);
   page += text("Host:    {}; {}; cores: {}; {}; built by {}\n", host.system, host.processor,
                host.cores, describe_bytes(host.memory_bytes), host.compiler);
   for (const auto& [name, value] : report.environment)

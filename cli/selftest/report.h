@@ -50,9 +50,6 @@ struct TestedDevice {
 };
 
 struct Report {
-  /// Goes up when a field of the JSON goes or changes its meaning.
-  static constexpr int format = 1;
-
   std::string version;
   Host host;
   std::map<std::string, std::string> environment;  ///< Wavekiln's own variables.

@@ -15,7 +15,8 @@
 //            them passes it as a pointer to non-const.
 //
 // Structs that the library hands out may gain fields at their end, and enumerations may gain
-// values. A function that cannot fail gives 0 or NULL for a NULL handle.
+// values. A `_count` is the length of the list before it. A function that cannot fail gives 0 or
+// NULL for a NULL handle.
 #pragma once
 
 // NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C.
@@ -49,6 +50,7 @@ typedef struct WkShaderArguments WkShaderArguments;
 
 /// Rises whenever this header gains something. A library serves every header up to its own number.
 enum { WK_API_VERSION = 1 };
+/// The loaded library's.
 WK_C_API uint32_t wk_api_version(void);
 /// The library's release, as "MAJOR.MINOR.PATCH".
 WK_C_API const char* wk_version(void);
@@ -71,6 +73,7 @@ enum {
   WK_ERROR_INTERNAL = 11        ///< A fault in Wavekiln itself.
 };
 
+/// For programs.
 WK_C_API WkErrorCode wk_error_code(const WkError* error);
 /// For people. Where a line of a kernel's source applies, it starts with "file:line: ".
 WK_C_API const char* wk_error_message(const WkError* error);
@@ -212,6 +215,7 @@ WK_C_API WkError* wk_is_available(const char* backend, bool* result);
 /// open gets another handle.
 WK_C_API WkError* wk_open_device(const char* spec, WkDevice** result);
 WK_C_API void wk_device_release(WkDevice* device);
+/// What `wk_detect_platform` says of it.
 WK_C_API const WkDeviceInfo* wk_device_info(const WkDevice* device);
 /// Waits for the work of all queues, and fails if any of it did.
 WK_C_API WkError* wk_device_synchronize(const WkDevice* device);
@@ -220,7 +224,9 @@ WK_C_API WkError* wk_device_synchronize(const WkDevice* device);
 // Each runs its work in order, and beside that of the others. Results are always those of the order
 // of the calls: work waits for another queue's where both touch the same memory.
 
+/// A new queue. It starts after the work that the main queue has now.
 WK_C_API WkError* wk_queue_create(const WkDevice* device, WkQueue** result);
+/// The one that a NULL `queue` means.
 WK_C_API WkError* wk_queue_main(const WkDevice* device, WkQueue** result);
 WK_C_API void wk_queue_release(WkQueue* queue);
 /// Waits for this queue's work, and fails if any of it did.
@@ -231,18 +237,22 @@ WK_C_API WkError* wk_queue_synchronize(const WkQueue* queue);
 
 /// With no defined contents.
 WK_C_API WkError* wk_buffer_empty(const WkDevice* device, uint64_t bytes, WkBuffer** result);
+/// With every byte 0.
 WK_C_API WkError* wk_buffer_zeros(const WkDevice* device, uint64_t bytes, WkBuffer** result);
 /// With a copy of `data`.
 WK_C_API WkError* wk_buffer_from_host(const WkDevice* device, const void* data, size_t bytes,
                                       WkBuffer** result);
 WK_C_API void wk_buffer_release(WkBuffer* buffer);
 
+/// Its size.
 WK_C_API uint64_t wk_buffer_bytes(const WkBuffer* buffer);
+/// Another handle to the device that holds it.
 WK_C_API WkError* wk_buffer_device(const WkBuffer* buffer, WkDevice** result);
 /// A part of the same memory.
 WK_C_API WkError* wk_buffer_view(const WkBuffer* buffer, uint64_t offset, uint64_t bytes,
                                  WkBuffer** result);
 
+/// `data` may be changed once this has returned.
 WK_C_API WkError* wk_buffer_upload(const WkBuffer* buffer, const void* data, size_t bytes,
                                    const WkQueue* queue);
 /// Waits for earlier work, and fails if that did.
@@ -257,11 +267,13 @@ WK_C_API WkError* wk_buffer_copy_from(const WkBuffer* target, const WkBuffer* so
 // An axis below 0 counts from the last, which is -1. Data on the host is in row-major order, and
 // has exactly the tensor's size.
 
+/// The most axes that a tensor may have.
 enum { WK_MAX_RANK = 64 };
 
 /// With no defined contents.
 WK_C_API WkError* wk_tensor_empty(const WkDevice* device, WkDType type, const uint64_t* shape,
                                   size_t rank, WkTensor** result);
+/// With every element 0.
 WK_C_API WkError* wk_tensor_zeros(const WkDevice* device, WkDType type, const uint64_t* shape,
                                   size_t rank, WkTensor** result);
 /// With a copy of `data`.
@@ -273,8 +285,11 @@ WK_C_API WkError* wk_tensor_from_buffer(const WkBuffer* buffer, WkDType type, co
                                         size_t rank, WkTensor** result);
 WK_C_API void wk_tensor_release(WkTensor* tensor);
 
+/// The type of its elements.
 WK_C_API WkDType wk_tensor_dtype(const WkTensor* tensor);
+/// The number of axes.
 WK_C_API size_t wk_tensor_rank(const WkTensor* tensor);
+/// The length of each.
 WK_C_API const uint64_t* wk_tensor_shape(const WkTensor* tensor);
 /// 0 for an axis that is broadcast.
 WK_C_API const uint64_t* wk_tensor_strides(const WkTensor* tensor);
@@ -282,10 +297,12 @@ WK_C_API const uint64_t* wk_tensor_strides(const WkTensor* tensor);
 WK_C_API uint64_t wk_tensor_size(const WkTensor* tensor);
 /// Whether the elements lie in row-major order with no gaps.
 WK_C_API bool wk_tensor_is_contiguous(const WkTensor* tensor);
+/// Another handle to the device that holds it.
 WK_C_API WkError* wk_tensor_device(const WkTensor* tensor, WkDevice** result);
 /// The memory of a contiguous tensor.
 WK_C_API WkError* wk_tensor_buffer(const WkTensor* tensor, WkBuffer** result);
 
+/// `data` may be changed once this has returned.
 WK_C_API WkError* wk_tensor_upload(const WkTensor* tensor, const void* data, size_t bytes,
                                    const WkQueue* queue);
 /// Waits for earlier work, and fails if that did.
@@ -306,6 +323,7 @@ WK_C_API WkError* wk_tensor_select(const WkTensor* tensor, int32_t axis, uint64_
 /// Axis `i` of the result is `axes[i]` of the tensor.
 WK_C_API WkError* wk_tensor_permute(const WkTensor* tensor, const int32_t* axes, size_t rank,
                                     WkTensor** result);
+/// With two axes swapped.
 WK_C_API WkError* wk_tensor_transposed(const WkTensor* tensor, int32_t first, int32_t second,
                                        WkTensor** result);
 /// Repeats axes of length 1, and puts more in front. Nothing may write to the repeats.
@@ -329,7 +347,7 @@ WK_C_API WkError* wk_tensor_contiguous(const WkTensor* tensor, WkTensor** result
 // Each is the C++ function of the same name, and takes any view. Shapes and mixed element types
 // follow NumPy. `result` gets a new tensor, or another handle to `out`; with `out` it may be NULL.
 
-/// What the options of every operation start with, and those of one that has no others.
+/// What the options of every operation with a result start with, and those of one with no others.
 typedef struct WkOptions {
   /// Takes the result, whose shape and type it has. It may be a view, and may overlap the inputs.
   const WkTensor* out;
@@ -624,6 +642,7 @@ WK_C_API WkError* wk_batch_norm(const WkTensor* input, const WkBatchNormOptions*
 /// only one for compute, or one is called "main".
 WK_C_API WkError* wk_shader_create(const void* module, size_t bytes, const char* name,
                                    const char* entry_point, WkShader** result);
+/// The same for a .spv file.
 WK_C_API WkError* wk_shader_from_file(const char* path, const char* entry_point, WkShader** result);
 WK_C_API void wk_shader_release(WkShader* shader);
 
@@ -722,6 +741,7 @@ enum {
   WK_ADDRESS_SPACE_CUDA = 2,
   WK_ADDRESS_SPACE_HIP = 3
 };
+/// `WK_ADDRESS_SPACE_NONE` for a device that shares no memory.
 WK_C_API WkAddressSpace wk_device_address_space(const WkDevice* device);
 
 typedef struct WkWrapOptions {
@@ -733,6 +753,7 @@ typedef struct WkWrapOptions {
   uint64_t reserved[8];
 } WkWrapOptions;
 
+/// A buffer over the caller's memory.
 WK_C_API WkError* wk_buffer_wrap(const WkDevice* device, void* address, uint64_t bytes,
                                  const WkWrapOptions* options, WkBuffer** result);
 /// The address is aligned for the element type. NULL `strides` mean row-major order.
@@ -742,6 +763,7 @@ WK_C_API WkError* wk_tensor_wrap(const WkDevice* device, void* address, WkDType 
 /// Where the first element lies, for as long as a handle lives. Neither waits: order the other
 /// code's use with `wk_device_synchronize`, or with a stream.
 WK_C_API WkError* wk_buffer_address(const WkBuffer* buffer, void** result);
+/// The same for a tensor.
 WK_C_API WkError* wk_tensor_address(const WkTensor* tensor, void** result);
 
 /// A queue whose work goes to the caller's `cudaStream_t` or `hipStream_t`, in order with the

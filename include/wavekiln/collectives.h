@@ -9,10 +9,12 @@
 
 namespace wavekiln {
 
+/// How tensors travel between ranks.
 enum class Transport : std::uint8_t {
   mpi,   ///< Through host memory, between devices of any kind.
   nccl,  ///< From GPU to GPU, where every rank has a CUDA device of its own.
 };
+/// How `all_reduce` combines elements.
 enum class Reduction : std::uint8_t { sum, product, min, max };
 
 /// The enumerator's own name.
@@ -22,28 +24,28 @@ WK_API std::string_view to_string(Reduction reduction) noexcept;
 struct CommunicatorOptions {
   /// What `open_device` takes. Unless it has an index, the ranks of a machine take turns among the
   /// devices of the back end that it leads to.
-  std::string device;
+  std::string device{};
   /// Without one, `WAVEKILN_TRANSPORT` is read, and without that NCCL is used wherever it can be.
-  std::optional<Transport> transport;
+  std::optional<Transport> transport{};
   /// `MPI_Comm_c2f` of a communicator of the program's own. Without one, all ranks of the job.
-  std::optional<int> mpi_communicator;
+  std::optional<int> mpi_communicator{};
   /// How long a rank waits for the others. It may be infinite.
   double timeout_seconds = 1800;
 };
 
 struct AllReduceOptions {
   Reduction reduction = Reduction::sum;
-  std::optional<Tensor> out;
+  std::optional<Tensor> out{};
 };
 struct AllGatherOptions {
   /// The tensors are joined along this axis, whose length may differ between the ranks. Without
   /// one, they are stacked along a new first axis.
-  std::optional<int> axis;
-  std::optional<Tensor> out;
+  std::optional<int> axis{};
+  std::optional<Tensor> out{};
 };
 struct BroadcastOptions {
   int root = 0;
-  std::optional<Tensor> out;
+  std::optional<Tensor> out{};
 };
 
 namespace detail {
@@ -63,8 +65,9 @@ class WK_API Communicator {
 
   [[nodiscard]] int rank() const noexcept;
   [[nodiscard]] int size() const noexcept;
-  /// The same among the ranks on this machine.
+  /// Its place among the ranks on this machine.
   [[nodiscard]] int local_rank() const noexcept;
+  /// How many those are.
   [[nodiscard]] int local_size() const noexcept;
   /// Where all tensors that are given to it must be.
   [[nodiscard]] const Device& device() const noexcept;

@@ -3,7 +3,7 @@
 from wavekiln._dispatcher import Dispatcher, ManagedTensor
 from wavekiln._dtype import DType
 from wavekiln._error import Error
-from wavekiln._input import Button, KeyboardClient, MouseClient
+from wavekiln._input import KeyboardClient, MouseClient
 from wavekiln._native import (
     Device,
     Event,
@@ -94,7 +94,6 @@ f8e5m2 = DType.f8e5m2
 
 __all__ = [
     "AccelerationPlan",
-    "Button",
     "Capabilities",
     "DType",
     "Device",

@@ -20,7 +20,7 @@ ABSENT = {
     "tpu": ("WAVEKILN_PJRT_PLUGIN", "/absent/libtpu.so"),
     "fpga": ("WAVEKILN_VERILATOR", "/absent/verilator"),
     "vulkan": ("WAVEKILN_VULKAN_LOADER", "/absent/libvulkan.so.1"),
-    "webgpu": ("WAVEKILN_WGPU_LIBRARY", "/absent/libwgpu_native.so"),
+    "webgpu": ("WAVEKILN_WGPU", "/absent/libwgpu_native.so"),
     **dict.fromkeys(["opengl", "opengles", "webgl2"], ("WAVEKILN_EGL", "/absent/libEGL.so.1")),
 }
 NO_DRIVERS = dict(ABSENT.values())

@@ -36,7 +36,7 @@ class SoundDevices(SelftestTest):
     def test_the_interpreter_passes_checks_of_every_operation(self) -> None:
         report = self.report(f"--device simulated {BUILT_IN}")
         self.assertEqual(set(outcomes(report).values()), {"passed"})
-        self.assertEqual((report["report_version"], report["suite"]), (1, False))
+        self.assertEqual((report["format_version"], report["suite"]), (1, False))
         self.assertEqual(report["device"]["id"], "simulated:0")
         self.assertIn(report["version"].encode(), self.wavekiln("--version")[0])
         self.assertIn(os.uname().release, report["host"]["system"])

@@ -95,7 +95,7 @@ void FrameFiles::save(const Picture& picture, std::uint64_t swapchain) {
     if (frame_ == 0) open();
     const std::string image = save_image(picture);
     const Json line{
-        {"version", json_version},         {"frame", frame_},
+        {"format_version", json_version},  {"frame", frame_},
         {"swapchain", swapchain},          {"width", picture.extent.width},
         {"height", picture.extent.height}, {"image", image.empty() ? Json() : Json(image)},
         {"seconds", taken.count()},        {"draws", counts.draws},

@@ -94,7 +94,7 @@ std::uint32_t round_trip(Gpu& gpu, std::uint32_t value) {
 }
 
 TEST(Library, AnotherVersionOrAnotherLibraryIsRefusedWithTheReason) {
-  constexpr const char* variable = "WAVEKILN_WGPU_LIBRARY";
+  constexpr const char* variable = "WAVEKILN_WGPU";
   const std::optional<std::string> before = environment(variable);
   const auto load = [](const char* file) {
     setenv(variable, file, 1);  // NOLINT(concurrency-mt-unsafe)

@@ -84,7 +84,7 @@ TEST_F(SavedFrames, CountTheDispatchesOfEachFrameByShader) {
   }
   const std::vector<Json> frames = lines();
   ASSERT_EQ(frames.size(), 3);
-  EXPECT_EQ(frames[0].at("version"), 1);
+  EXPECT_EQ(frames[0].at("format_version"), 1);
   EXPECT_EQ(frames[0].at("dispatches"), 3);
   EXPECT_EQ(frames[1].at("dispatches"), 0);
   EXPECT_EQ(frames[1].at("shader_seconds"), Json::object());

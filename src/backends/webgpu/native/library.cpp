@@ -12,7 +12,7 @@ Library::Library() {
   const SharedLibrary file(
       {.title = "wgpu-native",
        .names = {"libwgpu_native.so", "libwgpu_native.dylib", "wgpu_native.dll"},
-       .variable = "WAVEKILN_WGPU_LIBRARY",
+       .variable = "WAVEKILN_WGPU",
        .remedy = remedy});
   path = file.path();
   const auto get_version = reinterpret_cast<std::uint32_t (*)()>(file.find("wgpuGetVersion"));

@@ -11,7 +11,7 @@ namespace wavekiln::webgpu {
 
 struct Library : abi::Functions {
   /// Throws `unavailable` if there is none, or if it is not the version that abi.h declares.
-  /// WAVEKILN_WGPU_LIBRARY may name the file.
+  /// WAVEKILN_WGPU may name the file.
   Library();
 
   std::string path;
