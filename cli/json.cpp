@@ -64,7 +64,7 @@ Json describe(const SpirvBinding& binding) {
             {"kind", kinds.at(static_cast<std::size_t>(binding.kind))},
             {"read", binding.read},
             {"written", binding.written}};
-  if (binding.type) json["type"] = to_string(*binding.type);
+  if (binding.dtype) json["type"] = to_string(*binding.dtype);
   if (binding.element_bytes != 0) json["element_bytes"] = binding.element_bytes;
   if (binding.dimensions != 0) json["dimensions"] = binding.dimensions;
   if (binding.format) json["format"] = to_string(*binding.format);

@@ -20,11 +20,11 @@ void check_push(const ShaderInterface& shader, const PushData& push) {
   }
   for (const ShaderPushConstant& member : shader.push_constants) {
     const auto given = push.types.find(member.offset);
-    if (!member.type || given == push.types.end()) continue;
-    if (is_float(given->second) != is_float(*member.type) ||
-        size_of(given->second) != size_of(*member.type)) {
+    if (!member.dtype || given == push.types.end()) continue;
+    if (is_float(given->second) != is_float(*member.dtype) ||
+        size_of(given->second) != size_of(*member.dtype)) {
       tell(text("--push has {} at byte {}, where the shader has {} {}", to_string(given->second),
-                member.offset, to_string(*member.type), member.name));
+                member.offset, to_string(*member.dtype), member.name));
     }
   }
 }

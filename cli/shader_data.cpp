@@ -27,8 +27,8 @@ ImageFormat format_for(const ShaderBinding& image, DType channel, std::uint64_t 
          to_string(channel_type(*format)));
   }
   const bool is_signed = is_signed_integer(channel);
-  const std::string_view kind = image.type != DType::f32
-                                    ? (image.type == DType::i32 ? "sint" : "uint")
+  const std::string_view kind = image.dtype != DType::f32
+                                    ? (image.dtype == DType::i32 ? "sint" : "uint")
                                 : is_float(channel) ? "float"
                                 : is_signed         ? "snorm"
                                                     : "unorm";
@@ -41,7 +41,7 @@ ImageFormat format_for(const ShaderBinding& image, DType channel, std::uint64_t 
   }
   fail(ErrorCode::invalid_argument,
        "no image that is read as {} has {} channels of {}; it has 1, 2 or 4, of up to 32 bits",
-       to_string(image.type.value_or(DType::f32)), channels, to_string(channel));
+       to_string(image.dtype.value_or(DType::f32)), channels, to_string(channel));
 }
 
 /// Integers cannot be filtered.
@@ -66,15 +66,16 @@ void check_fit(const ShaderBinding& binding, const std::string& path, const Arra
     about(path, [&] { return format_for(binding, array.type, channels_of(binding, array.shape)); });
     return;
   }
-  if (!binding.type || binding.type == array.type) return;
+  if (!binding.dtype || binding.dtype == array.type) return;
   const std::string mismatch =
       text("{} holds {}, and the shader sees binding {} as {}", path, to_string(array.type),
-           binding.binding, to_string(*binding.type));
-  if (is_float(array.type) && is_float(*binding.type)) {
+           binding.binding, to_string(*binding.dtype));
+  if (is_float(array.type) && is_float(*binding.dtype)) {
     fail(ErrorCode::invalid_argument, "{}; convert the array with astype", mismatch);
   }
-  const bool both_integers = is_integer(array.type) && is_integer(*binding.type);
-  if (array.type != DType::u8 && (!both_integers || size_of(array.type) > size_of(*binding.type))) {
+  const bool both_integers = is_integer(array.type) && is_integer(*binding.dtype);
+  if (array.type != DType::u8 &&
+      (!both_integers || size_of(array.type) > size_of(*binding.dtype))) {
     tell(text("{}; it gets the bytes as they are", mismatch));
   }
 }
@@ -84,19 +85,19 @@ Array zeros_for(const ShaderBinding& binding, const Extent& threads) {
     const std::uint64_t count = Shape{threads.x, threads.y, threads.z}.elements();
     const std::uint64_t bytes =
         binding.fixed_bytes + bytes_for(DType::u8, {count, binding.element_bytes});
-    const DType type = binding.type.value_or(DType::u32);
+    const DType type = binding.dtype.value_or(DType::u32);
     return Array::zeros(type, {ceil_div(bytes, size_of(type))});
   }
   std::vector<std::uint64_t> lengths{threads.y, threads.x};
   if (binding.dimensions == 3) lengths.insert(lengths.begin(), threads.z);
   const unsigned channels = binding.format ? channel_count(*binding.format) : 4;
   if (channels > 1) lengths.push_back(channels);
-  return Array::zeros(binding.format ? channel_type(*binding.format) : *binding.type, lengths);
+  return Array::zeros(binding.format ? channel_type(*binding.format) : *binding.dtype, lengths);
 }
 
 void bind_samplers(ShaderArguments& arguments, const ShaderInterface& shader) {
   const bool integers = std::ranges::any_of(shader.bindings, [](const ShaderBinding& binding) {
-    return binding.kind == ShaderBindingKind::sampled_image && binding.type != DType::f32;
+    return binding.kind == ShaderBindingKind::sampled_image && binding.dtype != DType::f32;
   });
   for (const ShaderBinding& binding : shader.bindings) {
     if (binding.kind != ShaderBindingKind::sampler) continue;
@@ -115,7 +116,7 @@ void bind_placeholders(ShaderArguments& arguments, const ShaderInterface& shader
       const ShaderSlot slot(binding.set, binding.binding, i);
       if (is_buffer(binding)) {
         arguments.bind(slot, device.empty(DType::u8, {binding.fixed_bytes}));
-      } else if (binding.type && size_of(*binding.type) == 4) {  // The reader refuses the rest.
+      } else if (binding.dtype && size_of(*binding.dtype) == 4) {  // The reader refuses the rest.
         BoundArray(device, &binding, zeros_for(binding, 1)).bind(arguments, slot, std::nullopt);
       }
     }

@@ -79,7 +79,7 @@ const ShaderConstant& find_constant(const Shader& shader, const ShaderInterface&
     if (id ? constant.id == *id : constant.name == key) return constant;
   }
   const std::string known = join(declared.constants, ", ", [](const ShaderConstant& constant) {
-    return text("{} ({}{}{})", constant.id, to_string(constant.type),
+    return text("{} ({}{}{})", constant.id, to_string(constant.dtype),
                 constant.name.empty() ? "" : " ", constant.name);
   });
   fail(ErrorCode::invalid_argument, "{} has no specialisation constant {}; it has {}",
@@ -166,8 +166,8 @@ void specialise(ShaderArguments& arguments, const Shader& shader,
     if (key.empty() || value.empty()) wrong_usage("--spec: \"{}\" is not ID=VALUE", use);
     const ShaderConstant& constant = find_constant(shader, declared, key);
     if (!given.insert(constant.id).second) wrong_usage("--spec names {} twice", constant.id);
-    with_number(text("--spec {}", key), constant.type, value,
-                [&](auto number) { arguments.specialise(constant.id, number); });
+    with_number(text("--spec {}", key), constant.dtype, value,
+                [&](auto number) { arguments.specialize(constant.id, number); });
   }
 }
 

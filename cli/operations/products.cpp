@@ -22,7 +22,7 @@ Tensor apply_matmul(Call& call) {
                  .b_scale = call.tensor("b_scale"),
                  .bias = call.tensor("bias"),
                  .activation = activation_of(call),
-                 .type = given.type("type"),
+                 .dtype = given.type("type"),
                  .tf32 = given.flag("tf32"),
                  .split_k = given.count("split_k"),
                  .provider = given.choice<Provider>(provider_option.name, provider_option.choices),
@@ -46,7 +46,7 @@ Tensor apply_quantize(Call& call) {
     }
     return quantize(call[0], format_of(call.arguments), {call.out});
   }
-  const ScaledTensor scaled = quantize(call[0], parse_dtype(format), {axis});
+  const ScaledTensor scaled = quantize_scaled(call[0], parse_dtype(format), {axis});
   call.named["scale_out"] = scaled.scale;
   return scaled.values;
 }

@@ -60,7 +60,7 @@ class Tiles<T> : public detail::TileGrid, public detail::AnyArgument {
   template <detail::Expression A>
     requires(!std::is_const_v<T>)
   void store(detail::Position row, detail::Position col, A&& tile) const {
-    const detail::Value value = std::forward<A>(tile).read(row.where);
+    const detail::Value value = std::forward<A>(tile).wavekiln_value(row.where);
     store_value(row, col,
                 to_stored(dtype_of<detail::ElementOf<detail::TypeOf<A>>>, value, row.where));
   }
@@ -111,8 +111,9 @@ class Span<T, std::uint32_t> : public detail::AnyArgument {
   template <detail::Expression A>
     requires(!std::is_const_v<T> && Component<detail::TypeOf<A>>)
   void store(detail::Index index, A&& value) const {
-    const detail::Value stored = to_stored(dtype_of<detail::TypeOf<A>>,
-                                           std::forward<A>(value).read(index.where), index.where);
+    const detail::Value stored =
+        to_stored(dtype_of<detail::TypeOf<A>>, std::forward<A>(value).wavekiln_value(index.where),
+                  index.where);
     detail::store(stored_layout(index.where), detail::element(array_, index.value, index.where),
                   stored, index.where);
   }

@@ -70,6 +70,10 @@ concept HostData =
     std::ranges::contiguous_range<const Range> && std::ranges::sized_range<const Range> &&
     Storable<std::ranges::range_value_t<Range>>;
 
+template <class Range>
+concept HostDataWithNoLayout =
+    std::ranges::contiguous_range<const Range> && !Storable<std::ranges::range_value_t<Range>>;
+
 template <HostData Range>
 std::span<const std::byte> bytes_of(const Range& range) {
   return std::as_bytes(std::span(std::ranges::data(range), std::ranges::size(range)));
@@ -82,10 +86,13 @@ std::span<const std::byte> bytes_of(const Range& range) {
 template <Storable T>
 class Buffer {
  public:
+  /// One with no memory and a size of 0, to be assigned later. Any other use throws.
   Buffer() = default;
   explicit Buffer(detail::Memory memory) : memory_(std::move(memory)) {}
 
+  /// In elements.
   [[nodiscard]] std::uint64_t size() const noexcept { return memory_.bytes() / sizeof(T); }
+  /// Where it lies.
   [[nodiscard]] Device device() const;
 
   /// `count` of the elements from `first` on, as a buffer that names the same memory.
@@ -118,15 +125,19 @@ class Buffer {
 template <Storable T>
 class HostBuffer {
  public:
+  /// One with no memory, to be assigned later.
   HostBuffer() = default;
   explicit HostBuffer(detail::Memory memory) : memory_(std::move(memory)) {}
 
+  /// In elements.
   [[nodiscard]] std::uint64_t size() const noexcept { return memory_.bytes() / sizeof(T); }
+  /// `count` of the elements from `first` on, in the same memory.
   [[nodiscard]] HostBuffer view(Count first, Count count) const {
     return HostBuffer(memory_.view(first, count, sizeof(T)));
   }
 
-  /// Waits for the queued copies that touch these elements. Ask again after queueing another.
+  /// Waits for the queued copies that touch these elements. Ask again after queueing another. The
+  /// span lasts as long as any handle to the memory.
   [[nodiscard]] std::span<T> span() const {
     return {reinterpret_cast<T*>(memory_.on_host()), static_cast<std::size_t>(size())};
   }

@@ -33,6 +33,11 @@ class Construct {
   bool open_ = false;
 };
 
+template <class A>
+concept NoCondition = Expression<A> && !std::same_as<TypeOf<A>, bool>;
+#define WK_DETAIL_NO_CONDITION \
+  "a condition is one bool: write n != 0 for a number, and all(c) or any(c) for a vector"
+
 /// Drives the two trips of `WK_IF`: one traces the branch taken, the other its `else`. A host
 /// condition takes one trip.
 class Branch {
@@ -42,6 +47,7 @@ class Branch {
     construct_.opened();
   }
   explicit Branch(std::same_as<bool> auto condition) : construct_({}), taken_(condition) {}
+  WK_DETAIL_REFUSE(WK_DETAIL_NO_CONDITION, explicit Branch(NoCondition auto&&));
 
   bool next() {
     ++trip_;
@@ -87,11 +93,14 @@ class While {
     if (!condition && construct_.is_open()) construct_.close(close_as_block);
     return condition;
   }
+  WK_DETAIL_REFUSE(WK_DETAIL_NO_CONDITION, bool test(NoCondition auto&&));
 
  private:
   Construct construct_;
   bool on_device_;
 };
+
+#undef WK_DETAIL_NO_CONDITION
 
 /// Drives `WK_SWITCH`, and tells its cases which of them run.
 class Switch {

@@ -1,7 +1,7 @@
 // Conversions of scalars, vectors and tiles, on the device and on the host.
 #pragma once
 
-#include <wavekiln/detail/generic.h>
+#include <wavekiln/detail/mistakes.h>
 
 #include <bit>
 #include <limits>
@@ -49,11 +49,17 @@ constexpr auto cast(A&& value, detail::Location where = detail::Location::curren
   using T = detail::ElementOf<detail::TypeOf<A>>;
   using Result = detail::Like<detail::TypeOf<A>, U>;
   if constexpr (detail::Expression<A>) {
-    return Val<Result>(detail::cast_on_device<U, T>(std::forward<A>(value).read(where), where));
+    return Val<Result>(
+        detail::cast_on_device<U, T>(std::forward<A>(value).wavekiln_value(where), where));
   } else {
     return detail::each<Result>(detail::cast_on_host<U, T>, value);
   }
 }
+
+// clang-format off
+template <Component U, detail::Advice advice = detail::Advice{WK_DETAIL_NAMED}>
+void cast(detail::NamedElement auto&&) WK_DETAIL_DELETE(WK_DETAIL_NAMED);
+// clang-format on
 
 /// The same bits as another type of the same size.
 template <Component U, class A, Component T = detail::ElementOf<detail::TypeOf<A>>>
@@ -62,7 +68,7 @@ constexpr auto bit_cast(A&& value, detail::Location where = detail::Location::cu
   using Result = detail::Like<detail::TypeOf<A>, U>;
   if constexpr (detail::Expression<A>) {
     return Val<Result>(detail::reinterpret(detail::layout_of<U>.scalar,
-                                           std::forward<A>(value).read(where), where));
+                                           std::forward<A>(value).wavekiln_value(where), where));
   } else {
     return std::bit_cast<Result>(value);
   }

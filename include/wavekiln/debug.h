@@ -25,6 +25,7 @@ struct DebugOptions {
   bool operator==(const DebugOptions&) const = default;
 };
 
+/// Those that hold now.
 WK_API DebugOptions debug_options(const Device& device);
 /// Holds for all later launches on the device, through any handle.
 WK_API void set_debug_options(const Device& device, const DebugOptions& options);
@@ -64,7 +65,7 @@ concept Printable = std::convertible_to<T, std::string_view> ||
 template <Printable A>
 Shown shown(A&& value, Location where) {
   if constexpr (Expression<A>) {
-    return {std::forward<A>(value).read(where), nullptr, {}, 0, {}};
+    return {std::forward<A>(value).wavekiln_value(where), nullptr, {}, 0, {}};
   } else if constexpr (std::convertible_to<A, std::string_view>) {
     return {{}, nullptr, {}, 0, value};
   } else {
@@ -81,8 +82,9 @@ void assert_that(Format source, Condition&& condition, std::string_view format =
                  Values&&... values) {
   if constexpr (Expression<Condition>) {
     static_assert(std::same_as<TypeOf<Condition>, bool>, "WK_ASSERT takes one bool");
-    const Value holds = std::forward<Condition>(condition).read(source.where);
-    open_if(record<bool>(Operation::bit_not, source.where, holds).read(source.where), source.where);
+    const Value holds = std::forward<Condition>(condition).wavekiln_value(source.where);
+    open_if(record<bool>(Operation::bit_not, source.where, holds).wavekiln_value(source.where),
+            source.where);
     fail_assertion(source, format, {shown(std::forward<Values>(values), source.where)...});
     open_else();
     close_construct();

@@ -13,11 +13,22 @@ class DeviceState;
 /// A tile kernel has no grid: its `distribute` loop says how much work there is.
 using Grid = std::variant<std::monostate, Threads, Groups>;
 
+template <class K>
+inline constexpr std::size_t parameter_count = SIZE_MAX;
+template <class... Parameters>
+inline constexpr std::size_t parameter_count<const Kernel<Parameters...>&> = sizeof...(Parameters);
+
 template <class Parameters, class... Arguments>
 struct LaunchMismatch : Mismatch<Parameters, std::tuple<Arguments...>> {};
 template <class Parameters, std::convertible_to<Grid> First, class... Arguments>
 struct LaunchMismatch<Parameters, First, Arguments...>
     : Mismatch<Parameters, std::tuple<Arguments...>> {};
+/// A bare size has an error of its own.
+template <class... Parameters, std::convertible_to<Extent> First, class... Arguments>
+  requires(sizeof...(Parameters) == sizeof...(Arguments))
+struct LaunchMismatch<std::tuple<Parameters...>, First, Arguments...> {
+  using Type = void;
+};
 }  // namespace detail
 
 /// Copies of a `Device` name the same device, and any thread may use it.
@@ -29,6 +40,7 @@ class WK_API Device {
   Device& operator=(const Device&) = default;
   bool operator==(const Device&) const = default;
 
+  /// What it is and what it can do. The reference lasts as long as any handle to the device.
   [[nodiscard]] const DeviceInfo& info() const noexcept;
 
   /// A buffer with no defined contents.
@@ -36,6 +48,7 @@ class WK_API Device {
   [[nodiscard]] Buffer<T> empty(Count size) const {
     return Buffer<T>(allocate(detail::layout_of<T>, size));
   }
+  /// A buffer whose every byte is 0.
   template <Storable T>
   [[nodiscard]] Buffer<T> zeros(Count size) const {
     return Buffer<T>(cleared(allocate(detail::layout_of<T>, size)));
@@ -52,9 +65,17 @@ class WK_API Device {
     detail::Access::memory(buffer).write(detail::bytes_of(host));
     return buffer;
   }
+  /// `upload({1.f, 2.f})`, or `upload<float>({1, 2})`.
+  template <Storable T>
+  [[nodiscard]] Buffer<T> upload(std::initializer_list<T> host) const {
+    return upload(std::span(host));
+  }
+  WK_DETAIL_REFUSE(WK_DETAIL_NO_LAYOUT,
+                   void upload(const detail::HostDataWithNoLayout auto&) const);
 
   /// A tensor with no defined contents.
   [[nodiscard]] Tensor empty(DType type, const Shape& shape) const;
+  /// A tensor of zeros.
   [[nodiscard]] Tensor zeros(DType type, const Shape& shape) const;
   /// A tensor holding a copy of any contiguous range, in row-major order.
   template <detail::HostData Range>
@@ -66,7 +87,17 @@ class WK_API Device {
   [[nodiscard]] Tensor tensor(const Range& host) const {
     return tensor(host, {std::ranges::size(host)});
   }
-  /// The same for an element type known only at run time.
+  /// `tensor({1.f, 2.f}, {2, 1})`, or `tensor<float>({1, 2}, {2, 1})`.
+  template <Component T>
+  [[nodiscard]] Tensor tensor(std::initializer_list<T> host, const Shape& shape) const {
+    return tensor(std::span(host), shape);
+  }
+  /// The same with one axis.
+  template <Component T>
+  [[nodiscard]] Tensor tensor(std::initializer_list<T> host) const {
+    return tensor(std::span(host));
+  }
+  /// From bytes, for an element type known only at run time.
   [[nodiscard]] Tensor tensor(DType type, std::span<const std::byte> host,
                               const Shape& shape) const;
 
@@ -91,6 +122,14 @@ class WK_API Device {
                 typename detail::LaunchMismatch<std::tuple<Parameters...>, Arguments...>::Type>
     requires(!std::is_void_v<Mistake>)
   void launch(const Kernel<Parameters...>&, const Arguments&...) const = delete;  // See `Mistake`.
+  // clang-format off
+  WK_DETAIL_REFUSE("a number is no grid: write Threads{n}, or Groups{count, size}",
+                   void launch(const auto& kernel, const std::convertible_to<Extent> auto&,
+                               const auto&... arguments) const
+                   requires(detail::parameter_count<decltype(kernel)> == sizeof...(arguments)));
+  WK_DETAIL_REFUSE("make a Kernel of the lambda, and keep it: it holds the compiled code",
+                   void launch(const detail::Declares auto&, const auto&...) const);
+  // clang-format on
 
   /// Compiles what `launch` would with these arguments, and runs nothing.
   template <class... Parameters, class... Arguments>

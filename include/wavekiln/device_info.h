@@ -11,9 +11,10 @@
 
 namespace wavekiln {
 
+/// What does the work.
 enum class DeviceKind : std::uint8_t {
-  discrete_gpu,
-  integrated_gpu,
+  discrete_gpu,    ///< With memory of its own.
+  integrated_gpu,  ///< It shares the host's memory.
   cpu,
   software,   ///< A GPU interface served by the CPU, such as lavapipe.
   simulator,  ///< Made for checking, not for speed.
@@ -25,7 +26,7 @@ struct DeviceFeatures {
   bool f16 = false;
   bool bf16 = false;
   bool tf32 = false;
-  bool fp8 = false;
+  bool fp8 = false;   ///< Products of 8-bit floats.
   bool int8 = false;  ///< Dot products of 8-bit integers.
   bool f64 = false;
   bool tensor_cores = false;
@@ -38,8 +39,8 @@ struct DeviceFeatures {
 /// What a kernel may do on a device. One that does more is refused as `unsupported`, with the
 /// reason and its line. The built-in operations keep within these by themselves.
 struct Capabilities {
-  bool barriers = true;  ///< And shared memory.
-  bool atomics = true;
+  bool barriers = true;          ///< And shared memory.
+  bool atomics = true;           ///< Those of 32 bits.
   bool wide_atomics = true;      ///< Those of 64 bits.
   bool scattered_writes = true;  ///< Without them, each thread writes only elements of its own.
   bool reports = true;           ///< `print`, assertions and bounds checks.
@@ -48,12 +49,13 @@ struct Capabilities {
   bool operator==(const Capabilities&) const = default;
 };
 
+/// What a device is, and its limits.
 struct DeviceInfo {
-  std::string id;            ///< What `open_device` takes: "cuda:0".
-  std::string backend;       ///< "cuda"
-  std::string name;          ///< "NVIDIA H200"
-  std::string architecture;  ///< "sm_90", "avx2", "Vulkan 1.4"
-  DeviceKind kind = DeviceKind::simulator;
+  std::string id;                           ///< What `open_device` takes: "cuda:0".
+  std::string backend;                      ///< "cuda"
+  std::string name;                         ///< "NVIDIA H200"
+  std::string architecture;                 ///< "sm_90", "avx2", "Vulkan 1.4"
+  DeviceKind kind = DeviceKind::simulator;  ///< What does the work.
   std::uint32_t compute_units = 0;  ///< Multiprocessors or cores; 0 if the driver does not say.
   std::uint64_t memory_bytes = 0;
   std::uint64_t max_buffer_bytes = 0;
@@ -69,7 +71,7 @@ struct DeviceInfo {
   Capabilities capabilities;
   /// The range that the hardware has; 0 if the driver does not say.
   std::uint32_t min_subgroup_size = 0;
-  std::uint32_t max_subgroup_size = 0;
+  std::uint32_t max_subgroup_size = 0;  ///< The upper end of that range.
   DeviceFeatures features;
   std::string vendor;  ///< "NVIDIA"
   std::string family;  ///< "Hopper"; empty where it is not known.
@@ -77,16 +79,19 @@ struct DeviceInfo {
   /// The same for one card under every back end; empty for a device that is no GPU.
   std::string uuid;
 
+  /// Whether it is a discrete or an integrated one.
   [[nodiscard]] bool is_gpu() const { return kind <= DeviceKind::integrated_gpu; }
   /// Whether both are one GPU, perhaps under two back ends.
   [[nodiscard]] bool is_same_card(const DeviceInfo& other) const {
     return !uuid.empty() && uuid == other.uuid;
   }
+  /// Whether kernels may use the type. 8-bit floats go wherever bytes do.
   [[nodiscard]] bool supports(DType type) const {
     return std::find(types.begin(), types.end(), is_float8(type) ? DType::u8 : type) != types.end();
   }
 };
 
+/// A back end that has no device here.
 struct UnavailableBackend {
   std::string backend;
   std::string reason;  ///< What is missing, and what would mend it.
@@ -101,6 +106,7 @@ struct HostInfo {
 /// How much work an application can ask of this machine.
 enum class Tier : std::uint8_t { low, medium, high, ultra };
 
+/// All that `detect_platform` finds.
 struct Platform {
   std::vector<DeviceInfo> devices;  ///< Best first; never empty.
   std::vector<UnavailableBackend> unavailable;
@@ -119,10 +125,10 @@ WK_API std::string describe(const Platform& platform);
 
 /// Settings that suit a machine, for an application that has no better knowledge.
 struct AccelerationPlan {
-  bool use_gpu = false;
-  std::string device;         ///< What `open_device` takes.
-  std::uint32_t threads = 1;  ///< For work on the host.
-  DType element_type = DType::f32;
+  bool use_gpu = false;             ///< Whether `device` is one.
+  std::string device;               ///< What `open_device` takes.
+  std::uint32_t threads = 1;        ///< For work on the host.
+  DType element_type = DType::f32;  ///< For weights and activations.
   /// Whether the device has the subgroups, 16-bit floats and shared memory for flash attention.
   bool flash_attention = false;
   std::string label;  ///< For people: "GPU: NVIDIA H200 (CUDA)", "CPU: 8 threads".
@@ -131,10 +137,12 @@ struct AccelerationPlan {
 /// Plans for the platform's first device.
 WK_API AccelerationPlan plan_acceleration(const Platform& platform);
 
+/// The enumerator's own name.
 WK_API std::string_view to_string(DeviceKind kind) noexcept;
 WK_API std::string_view to_string(Tier tier) noexcept;
 
-/// Tile sides for a product of an m-by-k and a k-by-n tile.
+/// Tile sides for a product of an m-by-k and a k-by-n tile. It keeps its three fields, so
+/// `auto [m, n, k]` is safe.
 struct MmaSchedule {
   std::uint32_t m = 0;
   std::uint32_t n = 0;
@@ -142,7 +150,8 @@ struct MmaSchedule {
   bool operator==(const MmaSchedule&) const = default;
 };
 
-/// The sizes of a whole matrix product, by which small ones get smaller tiles.
+/// The sizes of a whole matrix product, by which small ones get smaller tiles. One that is left
+/// out counts as large.
 struct MmaProblem {
   Count m = 8192;
   Count n = 8192;

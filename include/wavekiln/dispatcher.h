@@ -12,7 +12,9 @@
 
 namespace wavekiln {
 
+/// Something that a dispatcher did about a failure.
 struct DispatchEvent {
+  /// What it did.
   enum class Kind : std::uint8_t {
     retry,     ///< The work is tried again on `device`, after `delay`.
     failover,  ///< The work moves from `device` to `next_device`.
@@ -20,11 +22,11 @@ struct DispatchEvent {
     fault,     ///< A logged kernel faulted on `device`, and the work since the commit is dropped.
     stranded,  ///< `device` was the last that could be tried.
   };
-  Kind kind = Kind::retry;
+  Kind kind = Kind::retry;  ///< Which of those it was.
   std::string device;
-  std::string next_device;
-  std::optional<Error> cause;
-  std::chrono::milliseconds delay{0};
+  std::string next_device;             ///< Empty unless the work moves.
+  std::optional<Error> cause;          ///< The failure, where there was one.
+  std::chrono::milliseconds delay{0};  ///< Before a retry.
 };
 
 /// One line for a log.
@@ -36,8 +38,8 @@ struct DispatcherOptions {
   /// The wait before the second try. It doubles for each further one.
   std::chrono::milliseconds first_delay{100};
   /// A device is left after this many failures within `failure_window`.
-  std::uint32_t most_failures = 3;
-  std::chrono::milliseconds failure_window{30'000};
+  std::uint32_t max_failures = 3;
+  std::chrono::milliseconds failure_window{30'000};  ///< Older failures do not count.
   /// How long a device that was left is passed over.
   std::chrono::milliseconds cool_down{60'000};
   /// Called on the thread whose call met the event, before that returns. It may use the
@@ -45,27 +47,30 @@ struct DispatcherOptions {
   std::function<void(const DispatchEvent&)> on_event{};
 };
 
+/// How one of a dispatcher's devices has fared.
 struct DeviceHealth {
+  /// The part that it plays.
   enum class State : std::uint8_t {
-    active,
+    active,   ///< It has the work.
     standby,  ///< It has not been needed, or has cooled down.
     resting,  ///< It failed or would not open, and is cooling down.
   };
   std::string device;
-  State state = State::standby;
-  std::uint32_t recent_failures = 0;
-  std::string last_error;
+  State state = State::standby;       ///< When `health` was called.
+  std::uint32_t recent_failures = 0;  ///< Within the options' `failure_window`.
+  std::string last_error;             ///< Its message; empty if there was none.
 };
 
+/// Counts since the dispatcher was made.
 struct DispatcherStatistics {
   std::uint64_t steps = 0;
-  std::uint64_t commits = 0;
-  std::uint64_t retries = 0;
-  std::uint64_t failovers = 0;
-  std::uint64_t returns = 0;
-  std::uint64_t replayed_steps = 0;
-  std::uint64_t logged_steps = 0;  ///< Now, since the last commit.
-  std::uint64_t saved_bytes = 0;   ///< Copied to the host by commits.
+  std::uint64_t commits = 0;         ///< Those that succeeded.
+  std::uint64_t retries = 0;         ///< Events of the kind `retry`.
+  std::uint64_t failovers = 0;       ///< Events of the kind `failover`.
+  std::uint64_t returns = 0;         ///< Events of the kind `returned`.
+  std::uint64_t replayed_steps = 0;  ///< Done again to restore the data.
+  std::uint64_t logged_steps = 0;    ///< Now, since the last commit.
+  std::uint64_t saved_bytes = 0;     ///< Copied to the host by commits.
 };
 
 namespace detail {
@@ -143,6 +148,8 @@ class WK_API Dispatcher {
   [[nodiscard]] auto constant(const Range& host) const {
     return buffer(detail::Keeping::constant, host);
   }
+  WK_DETAIL_REFUSE(WK_DETAIL_NO_LAYOUT,
+                   void constant(const detail::HostDataWithNoLayout auto&) const);
   template <detail::HostData Range>
   [[nodiscard]] ManagedTensor constant(const Range& host, const Shape& shape) const {
     return tensor(detail::Keeping::constant, host, shape);
@@ -153,6 +160,8 @@ class WK_API Dispatcher {
   [[nodiscard]] auto checkpointed(const Range& host) const {
     return buffer(detail::Keeping::checkpointed, host);
   }
+  WK_DETAIL_REFUSE(WK_DETAIL_NO_LAYOUT,
+                   void checkpointed(const detail::HostDataWithNoLayout auto&) const);
   template <detail::HostData Range>
   [[nodiscard]] ManagedTensor checkpointed(const Range& host, const Shape& shape) const {
     return tensor(detail::Keeping::checkpointed, host, shape);
@@ -199,6 +208,7 @@ class WK_API Dispatcher {
   [[nodiscard]] DeviceInfo device_info() const;
   /// In order of preference.
   [[nodiscard]] std::vector<DeviceHealth> health() const;
+  /// What it has done so far.
   [[nodiscard]] DispatcherStatistics statistics() const;
 
  private:
@@ -257,9 +267,9 @@ ManagedTensor managed_operation(const char* name, const Dispatcher& dispatcher, 
 }
 }  // namespace detail
 
-// Each operation of wavekiln/ops.h, as a step of its operands' dispatcher. Options that are tensors
-// cannot be managed ones: use `Dispatcher::call` for those. Being templates, these cost a program
-// nothing to compile until it uses them.
+// Each operation of wavekiln/ops.h that has one result, as a step of its operands' dispatcher.
+// Options that are tensors cannot be managed ones: use `Dispatcher::call` for those. Being
+// templates, these cost a program nothing to compile until it uses them.
 #define WK_DETAIL_STEP_OF(operation, first, ...)                                                \
   return detail::managed_operation(                                                             \
       #operation, (first).dispatcher(),                                                         \
@@ -324,8 +334,8 @@ WK_DETAIL_MANAGED_3(quantized_matmul, M, BlockFormat, QuantizedMatmulOptions)
 #undef WK_DETAIL_MANAGED_1
 #undef WK_DETAIL_STEP_OF
 
-template <std::same_as<ManagedTensor> M>
-ManagedTensor fill(const M& target, detail::Literal value) {
+template <std::same_as<ManagedTensor> M, Scalar T>
+ManagedTensor fill(const M& target, T value) {
   target.dispatcher().call([value](const Device&, const Tensor& live) { fill(live, value); },
                            target);
   return target;

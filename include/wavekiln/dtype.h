@@ -11,6 +11,7 @@
 
 namespace wavekiln {
 
+/// An element type: `i` is signed, `u` unsigned and `f` a float, of that many bits.
 enum class DType : std::uint8_t {
   boolean,
   i8,
@@ -48,16 +49,22 @@ class Half {
 };
 }  // namespace detail
 
+/// IEEE's binary16.
 using Float16 = detail::Half<DType::f16>;
+/// The upper half of a `float`.
 using BFloat16 = detail::Half<DType::bf16>;
 
+/// Of up to 64 bits, and no `bool`.
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8;
+/// Of 16, 32 or 64 bits.
 template <class T>
 concept Float = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, Float16> ||
                 std::same_as<T, BFloat16>;
+/// What has arithmetic.
 template <class T>
 concept Number = Integer<T> || Float<T>;
+/// What a kernel computes with.
 template <class T>
 concept Scalar = Number<T> || std::same_as<T, bool>;
 /// What a tensor, tile or vector holds.
@@ -80,6 +87,7 @@ consteval DType find_dtype() {
 }
 }  // namespace detail
 
+/// The run-time name of `T`.
 template <Component T>
 inline constexpr DType dtype_of = detail::find_dtype<T>();
 
@@ -110,6 +118,7 @@ constexpr decltype(auto) with_type(DType type, Function&& function) {
 constexpr std::size_t size_of(DType type) {
   return with_type(type, []<class T>(std::type_identity<T>) { return sizeof(T); });
 }
+/// The 8-bit floats count as floats, and a boolean is neither a float nor an integer.
 constexpr bool is_float(DType type) { return type >= DType::f16; }
 constexpr bool is_float8(DType type) { return type > DType::f64; }
 constexpr bool is_integer(DType type) { return type != DType::boolean && !is_float(type); }

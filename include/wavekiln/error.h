@@ -10,6 +10,7 @@
 
 namespace wavekiln {
 
+/// What went wrong. More may be added at the end, so give a `switch` a default.
 enum class ErrorCode : std::uint8_t {
   invalid_argument,  ///< The call itself is wrong: shapes, types, a device name.
   unavailable,       ///< The back end or device asked for cannot be used on this machine.
@@ -42,17 +43,20 @@ struct SourceLine {
   std::uint32_t line = 0;
 };
 
+/// Every failure.
 class WK_API Error : public std::runtime_error {
  public:
   /// With a source line, `what()` starts with "file:line: ".
   Error(ErrorCode code, const std::string& message, SourceLine where = {});
 
+  /// What went wrong, and where that lies.
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
   [[nodiscard]] ErrorCategory category() const noexcept;
   /// Whether the same call may succeed later on the same device.
   [[nodiscard]] bool is_transient() const noexcept {
     return code_ == ErrorCode::out_of_memory || code_ == ErrorCode::device_failure;
   }
+  /// The kernel's line, where one applies.
   [[nodiscard]] const SourceLine& where() const noexcept { return where_; }
 
  private:

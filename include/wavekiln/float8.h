@@ -15,6 +15,7 @@ WK_API float widen_float8(unsigned fraction_bits, std::uint8_t bits) noexcept;
 template <unsigned FractionBits>
 class Float8 {
  public:
+  /// Its other bits are the sign and the exponent.
   static constexpr unsigned fraction_bits = FractionBits;
 
   Float8() = default;

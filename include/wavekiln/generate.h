@@ -5,6 +5,7 @@
 
 namespace wavekiln::experimental {
 
+/// One kernel in the target's language.
 struct GeneratedCode {
   std::string kernel;    ///< The kernel's name.
   std::string contents;  ///< Source text, or the bytes of a SPIR-V module.

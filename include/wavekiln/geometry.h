@@ -162,6 +162,7 @@ constexpr auto fold_components(const A& vector, Function function) {
 }
 }  // namespace detail
 
+/// Whether one component holds, and whether all do.
 WK_DETAIL_OF_ONE(any,
                  (detail::Vector<A> && std::same_as<detail::ElementOf<detail::TypeOf<A>>, bool>),
                  detail::fold_components(a,
@@ -170,6 +171,7 @@ WK_DETAIL_OF_ONE(all,
                  (detail::Vector<A> && std::same_as<detail::ElementOf<detail::TypeOf<A>>, bool>),
                  detail::fold_components(a,
                                          [](auto... x) -> ValLike<A, bool> { return (... & x); }))
+/// These five are as in GLSL.
 WK_DETAIL_OF_TWO(dot, (detail::TwoVectors<A, B> && detail::Numbers<A>),
                  detail::fold_components(a* b, [](auto... x) { return (... + x); }))
 WK_DETAIL_OF_TWO(cross, (detail::TwoVectors<A, B> && detail::width_of<A> == 3),

@@ -15,15 +15,27 @@ struct ImageState;
 /// size. Copies of an `Image` name the same texels, which start with no defined contents.
 class WK_API Image {
  public:
+  /// Of two dimensions, or with a depth of three.
   Image(const Device& device, ImageFormat format, Count width, Count height);
   Image(const Device& device, ImageFormat format, Count width, Count height, Count depth);
   // Moving copies, so that no image is ever empty.
   Image(const Image&) = default;
   Image& operator=(const Image&) = default;
 
+  /// Another with the same sides on the same device, and no defined contents.
+  [[nodiscard]] Image empty_like(ImageFormat format) const {
+    const Extent sides = size();
+    return dimensions() == 3 ? Image(device(), format, sides.x, sides.y, sides.z)
+                             : Image(device(), format, sides.x, sides.y);
+  }
+
+  /// Where it lies.
   [[nodiscard]] Device device() const;
+  /// As it was made.
   [[nodiscard]] ImageFormat format() const noexcept;
+  /// 2 or 3.
   [[nodiscard]] unsigned dimensions() const noexcept;
+  /// In texels. With two dimensions, `z` is 1.
   [[nodiscard]] Extent size() const noexcept;
   /// Of all its texels on the host, where they are packed, with x running fastest and then y.
   [[nodiscard]] std::uint64_t bytes() const noexcept;
@@ -90,6 +102,13 @@ struct ImagePoint {
       : value(Operand<Vec<std::conditional_t<PiecesOf<Vec<T, N>, As...>, T, U>, N>>(
                   std::forward<As>(pieces)...)
                   .value) {}
+  // clang-format off
+  WK_DETAIL_REFUSE("a point has a component for each dimension, as id.xy() has: integers to read "
+                   "and write, floats from 0 to 1 to sample",
+                   ImagePoint(auto&& other) requires VecType<TypeOf<decltype(other)>> &&
+                       (!std::same_as<TypeOf<decltype(other)>, Vec<T, N>>) &&
+                       (!std::same_as<TypeOf<decltype(other)>, Vec<U, N>>));
+  // clang-format on
 
   Value value;
 };
@@ -113,6 +132,7 @@ class ImageView {
   ImageView(const ImageView&) = default;
   ImageView& operator=(const ImageView&) = delete;  // It would happen once, on the host.
 
+  /// In texels.
   [[nodiscard]] Val<Vec<std::uint32_t, N>> size(
       detail::Location where = detail::Location::current()) const {
     return Val<Vec<std::uint32_t, N>>(detail::image_size(image_, where));
@@ -140,6 +160,16 @@ class ImageView {
   {
     return Val<Texel>(detail::image_sample(image_, sampler.value_, at.value, where));
   }
+
+  // clang-format off
+  WK_DETAIL_REFUSE(WK_DETAIL_READ_ONLY,
+                   void write(Index, detail::Operand<Texel>) const requires std::is_const_v<T>);
+  WK_DETAIL_REFUSE("only a view that is not written can sample: write ImageView<const T>",
+                   void sample(const Val<Sampler>&, detail::ImagePoint<N, float>) const
+                   requires(!std::is_const_v<T>));
+  WK_DETAIL_REFUSE("take a Val<Sampler> parameter, and pass the Sampler to launch",
+                   void sample(Sampler, detail::ImagePoint<N, float>) const);
+  // clang-format on
 
  private:
   detail::Value image_;

@@ -26,6 +26,7 @@ enum class ImageFormat : std::uint8_t {
 
 /// The type of one channel in host memory: `u8` for `rgba8_unorm`.
 WK_API DType channel_type(ImageFormat format) noexcept;
+/// 1, 2 or 4.
 WK_API unsigned channel_count(ImageFormat format) noexcept;
 
 /// "rgba8_unorm" and so on.
@@ -33,6 +34,7 @@ WK_API std::string_view to_string(ImageFormat format) noexcept;
 /// Reads a name that `to_string` gives. Throws for any other.
 WK_API ImageFormat parse_image_format(std::string_view name);
 
+/// The nearest texel, or a blend of those around.
 enum class Filter : std::uint8_t { nearest, linear };
 
 /// What lies beyond an image's edge.
@@ -43,7 +45,7 @@ enum class Addressing : std::uint8_t {
   border,  ///< Texels that hold 0 in each of the format's channels.
 };
 
-/// An axis that is left out is addressed like the one before it.
+/// How `ImageView::sample` reads. An axis that is left out is addressed like the one before it.
 struct Sampler {
   Filter filter = Filter::linear;
   Addressing x = Addressing::clamp;

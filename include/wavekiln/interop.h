@@ -8,14 +8,15 @@ namespace wavekiln {
 
 /// What a pointer that is shared with a device points into.
 enum class AddressSpace : std::uint8_t { none, host, cuda, hip };
+/// `none` for a device that shares nothing.
 WK_API AddressSpace address_space(const Device& device) noexcept;
 
 struct WrapOptions {
   /// In elements, one for each axis. Without them, row-major order.
-  std::vector<std::uint64_t> strides;
+  std::vector<std::uint64_t> strides{};
   /// Kept until the last handle is gone and all work on the memory is done. A later call on the
   /// device then lets go of it. Without one, letting go of the last handle waits for that work.
-  std::shared_ptr<const void> owner;
+  std::shared_ptr<const void> owner{};
 };
 
 /// A tensor over the caller's memory, which is aligned for its element type.

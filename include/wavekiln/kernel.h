@@ -26,11 +26,19 @@ class Kernel {
     requires detail::BodyFor<Function, Parameters...>
   Kernel(Function function, detail::Location where = detail::Location::current())
       : Kernel("kernel", std::move(function), where) {}
+#define WK_DETAIL_MISDECLARED                                                                      \
+  "write Val<float> for a float, and likewise: a kernel takes Vals, Spans and the like by value, " \
+  "none of them auto, and is not mutable"
+  WK_DETAIL_REFUSE(WK_DETAIL_MISDECLARED,
+                   Kernel(std::string_view, detail::Misdeclared<Parameters...> auto));
+  WK_DETAIL_REFUSE(WK_DETAIL_MISDECLARED, Kernel(detail::Misdeclared<Parameters...> auto));
+#undef WK_DETAIL_MISDECLARED
 
   // Moving copies, so that no kernel is ever empty.
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
 
+  /// As it was given, or "kernel".
   [[nodiscard]] const std::string& name() const noexcept { return detail::name_of(*definition_); }
 
  private:
@@ -40,6 +48,8 @@ class Kernel {
   static void trace(const Function& body,
                     [[maybe_unused]] std::span<const detail::ParameterValues> values,
                     std::index_sequence<I...> /*positions*/) {
+    static_assert(std::is_void_v<decltype(body(detail::Binding<Parameters>::traced(values[I])...))>,
+                  "a kernel returns nothing: write its result to a Span, Matrix or image");
     body(detail::Binding<Parameters>::traced(values[I])...);
   }
 

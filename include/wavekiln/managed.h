@@ -45,6 +45,7 @@ class ManagedBuffer {
   ManagedBuffer() = default;
   explicit ManagedBuffer(detail::Managed data) : memory_(std::move(data)) {}
 
+  /// In elements.
   [[nodiscard]] std::uint64_t size() const { return memory_.bytes() / sizeof(T); }
 
   /// Waits for earlier work, then copies to the host.
@@ -66,17 +67,20 @@ class ManagedTensor {
   ManagedTensor() = default;
   explicit ManagedTensor(detail::Managed data) : memory_(std::move(data)) {}
 
+  /// These three are as for a `Tensor`. The shape lasts as long as any handle to the data.
   [[nodiscard]] DType dtype() const { return memory_.dtype(); }
   [[nodiscard]] const Shape& shape() const { return memory_.shape(); }
   [[nodiscard]] std::uint64_t size() const { return shape().elements(); }
+  /// The one that it belongs to.
   [[nodiscard]] inline Dispatcher dispatcher() const;
 
-  template <Scalar T>
+  /// These three are as for a `ManagedBuffer`, and throw for another element type.
+  template <Component T>
   [[nodiscard]] std::vector<T> download() const {
     memory_.require_type(dtype_of<T>);
     return memory_.values<T>(false);
   }
-  template <Scalar T>
+  template <Component T>
   [[nodiscard]] std::vector<T> committed() const {
     memory_.require_type(dtype_of<T>);
     return memory_.values<T>(true);

@@ -62,6 +62,7 @@ constexpr auto cofactor(const M& m, std::size_t row, std::size_t col) {
 
 }  // namespace detail
 
+/// A vector counts as a column on the right, and as a row on the left.
 template <detail::SmallMatrix A, class B>
   requires std::same_as<detail::TypeOf<B>,
                         Vec<typename detail::MatOf<A>::Element, detail::MatOf<A>::cols>>
@@ -107,6 +108,7 @@ WK_DETAIL_OPERATOR(*, (detail::FactorFor<A, B>), B, a* b[col])
 WK_DETAIL_OPERATOR(/, (detail::FactorFor<B, A>), A, a[col] / b)
 #undef WK_DETAIL_OPERATOR
 
+/// Its rows as columns.
 template <detail::SmallMatrix A>
 constexpr auto transposed(A&& matrix, detail::Location where = detail::Location::current()) {
   const auto flip = [](const auto& m) {
@@ -118,6 +120,7 @@ constexpr auto transposed(A&& matrix, detail::Location where = detail::Location:
   return detail::formula(flip, where, std::forward<A>(matrix));
 }
 
+/// By cofactors.
 template <detail::Square A>
 constexpr auto determinant(A&& matrix, detail::Location where = detail::Location::current()) {
   const auto expand = [](const auto& m) {

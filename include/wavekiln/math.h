@@ -42,7 +42,8 @@ constexpr T magnitude(T x) {
   constexpr auto name(A&& a, detail::Location where = detail::Location::current()) {           \
     return detail::call(                                                                       \
         detail::Operation::operation, [](auto x) { return host; }, where, std::forward<A>(a)); \
-  }
+  }                                                                                            \
+  WK_DETAIL_REFUSE(WK_DETAIL_NAMED, void name(detail::NamedElement auto&&));
 #define WK_DETAIL_BINARY(name, Operands, compares, host)                                         \
   template <class A, class B>                                                                    \
     requires detail::Operands<A, B>                                                              \
@@ -50,9 +51,11 @@ constexpr T magnitude(T x) {
     return detail::call<compares>(                                                               \
         detail::Operation::name, [](auto x, auto y) { return host; }, where, std::forward<A>(a), \
         std::forward<B>(b));                                                                     \
-  }
+  }                                                                                              \
+  WK_DETAIL_REFUSE_PAIR(WK_DETAIL_NAMED, name, detail::NamedElement<A> || detail::NamedElement<B>);
 #define WK_DETAIL_AS_IN_C(name) WK_DETAIL_UNARY(name, name, Floats, std::name(x))
 
+// For floats, as in C, but for the few that say otherwise.
 WK_DETAIL_AS_IN_C(sqrt)
 WK_DETAIL_AS_IN_C(cbrt)
 WK_DETAIL_AS_IN_C(exp)
@@ -82,7 +85,9 @@ WK_DETAIL_AS_IN_C(trunc)
 WK_DETAIL_AS_IN_C(rint)
 /// To the nearest whole number, ties away from zero.
 WK_DETAIL_AS_IN_C(round)
+/// `1 / sqrt(x)`
 WK_DETAIL_UNARY(rsqrt, rsqrt, Floats, 1 / std::sqrt(x))
+/// Of integers too, whose least stays as it is.
 WK_DETAIL_UNARY(abs, abs, Numbers, detail::magnitude(x))
 WK_DETAIL_BINARY(pow, Floats, false, std::pow(x, y))
 WK_DETAIL_BINARY(atan2, Floats, false, std::atan2(x, y))
@@ -157,6 +162,7 @@ constexpr auto ldexp(A&& x, B&& exponent, detail::Location where = detail::Locat
   }
 }
 
+/// `min(max(x, low), high)`
 template <class A, class B, class C>
   requires detail::Numbers<A, B, C>
 constexpr auto clamp(A&& x, B&& low, C&& high,

@@ -56,6 +56,7 @@ class Span {
       index.value = detail::convert(DType::u64, index.value, index.where);
     return {detail::element(array_, index.value, index.where), index.where};
   }
+  /// In elements.
   [[nodiscard]] Val<Size> size() const { return Val<Size>(size_); }
 
  private:

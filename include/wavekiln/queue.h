@@ -43,6 +43,7 @@ class WK_API Graph {
   Graph(const Graph&) = default;
   Graph& operator=(const Graph&) = default;
 
+  /// Queues the work on its device.
   void launch() const;
 
  private:
@@ -62,6 +63,7 @@ class WK_API Queue {
   Queue(const Queue&) = default;
   Queue& operator=(const Queue&) = default;
 
+  /// Whose queue it is.
   [[nodiscard]] const Device& device() const noexcept { return device_; }
 
   /// Calls `work` and gives its result. What this thread queues on the device meanwhile goes here:
@@ -82,6 +84,7 @@ class WK_API Queue {
   void launch(const Kernel<Parameters...>& kernel, const Arguments&... arguments) const {
     run([&] { device_.launch(kernel, arguments...); });
   }
+  /// Queues a graph of the same device.
   void launch(const Graph& graph) const;
 
   /// Marks the present end of the queue.

@@ -36,6 +36,7 @@ class WK_API ShaderArguments {
     return bind_memory(slot, detail::Access::memory(buffer));
   }
   ShaderArguments& bind(ShaderSlot slot, const Tensor& tensor);
+  /// For an image, a sampler, or a descriptor that combines the two.
   ShaderArguments& bind(ShaderSlot slot, const Image& image);
   ShaderArguments& bind(ShaderSlot slot, const Sampler& sampler);
   ShaderArguments& bind(ShaderSlot slot, const Image& image, const Sampler& sampler);
@@ -46,11 +47,12 @@ class WK_API ShaderArguments {
   ShaderArguments& push(const T& constants) {
     return push_bytes(std::as_bytes(std::span(&constants, 1)));
   }
+  /// The same for a layout that is known only at run time.
   ShaderArguments& push_bytes(std::span<const std::byte> bytes);
 
   /// The value must fit the constant's type. Each new set of values costs a compilation.
   template <Scalar T>
-  ShaderArguments& specialise(Count id, T value) {
+  ShaderArguments& specialize(Count id, T value) {
     constants_.insert_or_assign(id, value);
     return *this;
   }
@@ -86,12 +88,14 @@ class WK_API Shader {
   explicit Shader(std::span<const std::uint32_t> module, std::string_view name = "shader",
                   std::string_view entry_point = {})
       : Shader(std::as_bytes(module), name, entry_point) {}
+  /// Reads a .spv file, whose path becomes the name.
   [[nodiscard]] static Shader from_file(const std::string& path, std::string_view entry_point = {});
 
   // Moving copies, so that no shader is ever empty.
   Shader(const Shader&) = default;
   Shader& operator=(const Shader&) = default;
 
+  /// As it was given.
   [[nodiscard]] const std::string& name() const noexcept;
   /// With the specialisation constants as `arguments` sets them, since sizes may depend on those.
   [[nodiscard]] ShaderInterface describe(const ShaderArguments& arguments = {}) const;

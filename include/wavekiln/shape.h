@@ -34,6 +34,7 @@ class Count {
 /// The length of each axis, outermost first. No axes at all is a single number.
 class WK_API Shape {
  public:
+  /// No axes; lengths in braces; or a container of them.
   Shape() = default;
   Shape(std::initializer_list<Count> lengths) : lengths_(lengths.begin(), lengths.end()) {}
   template <class Range>
@@ -42,6 +43,7 @@ class WK_API Shape {
     for (const Count length : lengths) lengths_.push_back(length);
   }
 
+  /// The number of axes.
   [[nodiscard]] std::size_t rank() const noexcept { return lengths_.size(); }
   /// The product of the lengths. Throws if it overflows.
   [[nodiscard]] std::uint64_t elements() const;

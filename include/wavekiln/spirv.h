@@ -9,22 +9,28 @@
 
 namespace wavekiln {
 
+/// Of the module's SPIR-V.
 enum class SpirvVersion : std::uint8_t { v1_3 = 3, v1_4, v1_5, v1_6 };
 
 /// What a kernel's C++ does not say about one of its parameters.
-struct SpirvParameter {
+class SpirvParameter {
+ public:
   SpirvParameter(const char* called) : name(called) {}
   SpirvParameter(std::string called) : name(std::move(called)) {}
   /// A `Constant` with its default, which is otherwise 0.
-  SpirvParameter(std::string called, detail::Literal initial)
-      : name(std::move(called)), default_value(initial) {}
+  template <Scalar T>
+  SpirvParameter(std::string called, T initial) : name(std::move(called)), value_(initial) {}
   /// An image with its format, which is otherwise left open.
   SpirvParameter(std::string called, ImageFormat texels)
       : name(std::move(called)), format(texels) {}
 
   std::string name;
-  std::optional<detail::Literal> default_value;
   std::optional<ImageFormat> format;
+
+ private:
+  friend detail::Access;
+
+  std::optional<detail::Literal> value_;
 };
 
 struct SpirvOptions {
@@ -50,17 +56,23 @@ struct SpirvOptions {
   bool debug_info = true;
 };
 
-enum class SpirvDescriptor : std::uint8_t { storage_buffer, storage_image, sampled_image, sampler };
+/// Vulkan's descriptor types of those names.
+enum class SpirvBindingKind : std::uint8_t {
+  storage_buffer,  ///< For a span, a matrix, or scalars that do not fit the push constants.
+  storage_image,   ///< For an image that the kernel may write.
+  sampled_image,   ///< For a const one.
+  sampler,         ///< For a `Val<Sampler>`.
+};
 
 /// A descriptor of set 0.
 struct SpirvBinding {
   std::string name;
   std::uint32_t binding = 0;
-  SpirvDescriptor kind{};
-  bool read = false;
-  bool written = false;
+  SpirvBindingKind kind{};  ///< Its descriptor type.
+  bool read = false;        ///< By the kernel.
+  bool written = false;     ///< By the kernel.
   /// The scalar in a buffer's elements, unless they are structures, or in an image's texels.
-  std::optional<DType> type{};
+  std::optional<DType> dtype{};
   std::uint32_t element_bytes = 0;  ///< Of a buffer.
   std::uint32_t dimensions = 0;     ///< Of an image.
   std::optional<ImageFormat> format{};
@@ -69,16 +81,16 @@ struct SpirvBinding {
 /// One narrower than 32 bits is the low bits of a `uint32_t`. A `bool` is a u32.
 struct SpirvScalar {
   std::string name;  ///< "a" for a `Val`; "x.size" for a span's elements; "m.rows" and so on.
-  DType type{};
+  DType dtype{};
   std::uint32_t offset = 0;
 };
 
-/// A specialisation constant, of `size_of(type)` bytes. A `bool` is a u32, like `VkBool32`.
+/// A specialisation constant, of `size_of(dtype)` bytes. A `bool` is a u32, like `VkBool32`.
 struct SpirvConstant {
   std::string name;
-  DType type{};
+  DType dtype{};
   std::uint32_t id = 0;
-  std::uint64_t default_bits = 0;
+  std::uint64_t default_bits = 0;  ///< Of its value, unless the pipeline gives one.
 };
 
 /// How many workgroups along x suit a tile kernel: one for each trip of its `distribute` loop, up
@@ -90,6 +102,7 @@ struct SpirvTileGrid {
   std::function<std::uint64_t(std::span<const std::byte> scalars)> groups;
 };
 
+/// The code, and what a pipeline and a dispatch of it need.
 struct SpirvModule {
   std::string name;  ///< The kernel's. The entry point is "main".
   std::vector<std::uint32_t> words;

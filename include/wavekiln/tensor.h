@@ -9,6 +9,7 @@ namespace wavekiln {
 /// views, name the same memory. An axis below 0 counts from the last, which is -1.
 class WK_API Tensor {
  public:
+  /// One with no memory and a size of 0, to be assigned later.
   Tensor() = default;
   /// Throws unless the memory holds exactly the shape's elements.
   Tensor(detail::Memory memory, DType type, Shape shape);
@@ -17,9 +18,14 @@ class WK_API Tensor {
   Tensor(const Buffer<T>& buffer, Shape shape)
       : Tensor(detail::Access::memory(buffer), dtype_of<T>, std::move(shape)) {}
 
+  /// The type of its elements.
   [[nodiscard]] DType dtype() const noexcept { return dtype_; }
-  [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
+  /// A temporary gives a copy, so that `for (auto length : sum(a).shape())` is safe.
+  [[nodiscard]] const Shape& shape() const& noexcept { return shape_; }
+  [[nodiscard]] Shape shape() const&& { return shape_; }
+  /// In elements.
   [[nodiscard]] std::uint64_t size() const noexcept { return memory_.allocated() ? size_ : 0; }
+  /// Where it lies.
   [[nodiscard]] Device device() const;
   /// The elements from one step along an axis to the next; 0 where the axis is broadcast.
   [[nodiscard]] std::uint64_t stride(int axis) const;
@@ -27,14 +33,13 @@ class WK_API Tensor {
   [[nodiscard]] bool is_contiguous() const noexcept { return strides_.empty(); }
 
   // Views. None copies anything.
-  /// `count` steps along the first axis from `first` on.
-  [[nodiscard]] Tensor view(Count first, Count count) const;
   /// `count` steps along an axis from `first` on, each `step` after the last.
   [[nodiscard]] Tensor slice(int axis, Count first, Count count, Count step = 1) const;
   /// One step along an axis, without that axis.
   [[nodiscard]] Tensor select(int axis, Count index) const;
   /// Axis `i` of the result is `axes[i]` of this.
   [[nodiscard]] Tensor permute(const std::vector<int>& axes) const;
+  /// With two axes swapped.
   [[nodiscard]] Tensor transposed(int first = -2, int second = -1) const;
   /// Repeats axes of length 1, and puts more in front. Nothing may write to the repeats.
   [[nodiscard]] Tensor broadcast_to(const Shape& shape) const;
@@ -45,12 +50,13 @@ class WK_API Tensor {
                                   Count offset = 0) const;
   /// The same bytes as another type. If its size differs, so does the length of the last axis.
   [[nodiscard]] Tensor reinterpret(DType type) const;
+  /// The same elements in row-major order under another shape. Throws unless `can_view_as(shape)`.
+  [[nodiscard]] Tensor view_as(const Shape& shape) const;
 
-  /// The same elements in row-major order under another shape: a view where strides can express
-  /// that, as for every contiguous tensor, and otherwise a copy.
-  [[nodiscard]] Tensor reshape(const Shape& shape) const;
-  /// Whether `reshape` would give a view.
+  /// Whether strides can express that shape, as they can for every contiguous tensor of its size.
   [[nodiscard]] bool can_view_as(const Shape& shape) const;
+  /// `view_as` where it can, and otherwise a copy, as in NumPy. To write to it, call `view_as`.
+  [[nodiscard]] Tensor reshape(const Shape& shape) const;
   /// This tensor if it is contiguous, and otherwise a copy that is.
   [[nodiscard]] Tensor contiguous() const;
   /// Whether the memory from its first element to its last meets that of `other`.

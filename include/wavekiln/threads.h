@@ -37,9 +37,11 @@ Val<Vec<T, 3>> global_id(detail::Location where = detail::Location::current()) {
 inline Val<Vec3u> local_id(detail::Location where = detail::Location::current()) {
   return detail::axes_of(detail::Coordinate::local_id, where);
 }
+/// The workgroup's place in the launch.
 inline Val<Vec3u> group_id(detail::Location where = detail::Location::current()) {
   return detail::axes_of(detail::Coordinate::group_id, where);
 }
+/// How many workgroups the launch has along each axis.
 inline Val<Vec3u> group_count(detail::Location where = detail::Location::current()) {
   return detail::axes_of(detail::Coordinate::group_count, where);
 }
@@ -61,14 +63,14 @@ inline Val<std::uint32_t> subgroup_id(detail::Location where = detail::Location:
 WK_API void barrier(detail::Location where = detail::Location::current());
 
 // Subgroup operations combine the threads of a subgroup that took the same branches to get there.
-#define WK_DETAIL_SUBGROUP(name, operation, fold, Element)                      \
-  template <detail::Expression A>                                               \
-    requires(Element<detail::ElementOf<detail::TypeOf<A>>> &&                   \
-             !detail::TileType<detail::TypeOf<A>>)                              \
-  auto name(A&& value, detail::Location where = detail::Location::current()) {  \
-    return Val<detail::TypeOf<A>>(                                              \
-        detail::subgroup_fold(detail::Operation::operation, detail::Fold::fold, \
-                              std::forward<A>(value).read(where), where));      \
+#define WK_DETAIL_SUBGROUP(name, operation, fold, Element)                           \
+  template <detail::Expression A>                                                    \
+    requires(Element<detail::ElementOf<detail::TypeOf<A>>> &&                        \
+             !detail::TileType<detail::TypeOf<A>>)                                   \
+  auto name(A&& value, detail::Location where = detail::Location::current()) {       \
+    return Val<detail::TypeOf<A>>(                                                   \
+        detail::subgroup_fold(detail::Operation::operation, detail::Fold::fold,      \
+                              std::forward<A>(value).wavekiln_value(where), where)); \
   }
 WK_DETAIL_SUBGROUP(subgroup_sum, add, whole, Number)
 WK_DETAIL_SUBGROUP(subgroup_product, multiply, whole, Number)
@@ -88,9 +90,11 @@ WK_DETAIL_SUBGROUP(subgroup_inclusive_max, max, inclusive, Number)
 WK_DETAIL_SUBGROUP(subgroup_exclusive_max, max, exclusive, Number)
 #undef WK_DETAIL_SUBGROUP
 
+/// Whether `condition` holds in every thread that takes part.
 inline Val<bool> subgroup_all(detail::Operand<bool> condition) {
   return subgroup_and(Val<bool>(condition.value), condition.where);
 }
+/// Whether it holds in one at least.
 inline Val<bool> subgroup_any(detail::Operand<bool> condition) {
   return subgroup_or(Val<bool>(condition.value), condition.where);
 }
@@ -99,17 +103,18 @@ inline Val<bool> subgroup_any(detail::Operand<bool> condition) {
 template <detail::Expression A>
   requires(Component<detail::ElementOf<detail::TypeOf<A>>> && !detail::TileType<detail::TypeOf<A>>)
 auto subgroup_shuffle(A&& value, detail::Operand<std::uint32_t> lane) {
-  return Val<detail::TypeOf<A>>(
-      detail::subgroup_shuffle(std::forward<A>(value).read(lane.where), lane.value, lane.where));
+  return Val<detail::TypeOf<A>>(detail::subgroup_shuffle(
+      std::forward<A>(value).wavekiln_value(lane.where), lane.value, lane.where));
 }
 
 // The same for the lane whose number differs by an exclusive or, or that is `by` lower or higher.
-#define WK_DETAIL_SHUFFLE(name, operation)                                                       \
-  template <detail::Expression A>                                                                \
-  auto name(A&& value, detail::Operand<std::uint32_t> by) {                                      \
-    const auto lane = detail::record<std::uint32_t>(detail::Operation::operation, by.where,      \
-                                                    subgroup_lane(by.where).read({}), by.value); \
-    return subgroup_shuffle(std::forward<A>(value), {lane, by.where});                           \
+#define WK_DETAIL_SHUFFLE(name, operation)                                                   \
+  template <detail::Expression A>                                                            \
+  auto name(A&& value, detail::Operand<std::uint32_t> by) {                                  \
+    const auto lane =                                                                        \
+        detail::record<std::uint32_t>(detail::Operation::operation, by.where,                \
+                                      subgroup_lane(by.where).wavekiln_value({}), by.value); \
+    return subgroup_shuffle(std::forward<A>(value), {lane, by.where});                       \
   }
 WK_DETAIL_SHUFFLE(subgroup_shuffle_xor, bit_xor)
 WK_DETAIL_SHUFFLE(subgroup_shuffle_up, subtract)

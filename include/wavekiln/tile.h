@@ -58,6 +58,7 @@ class MatrixSides {
   MatrixSides(const MatrixSides&) = default;
   MatrixSides& operator=(const MatrixSides&) = delete;  // As for arrays.
 
+  /// How many matrices there are, and the sides of each, in elements.
   [[nodiscard]] Val<std::uint32_t> batches() const { return Val<std::uint32_t>(values_.batches); }
   [[nodiscard]] Val<std::uint32_t> rows() const { return Val<std::uint32_t>(values_.rows); }
   [[nodiscard]] Val<std::uint32_t> cols() const { return Val<std::uint32_t>(values_.cols); }
@@ -96,6 +97,12 @@ class Tiles : public detail::TileGrid {
   {
     store_value(row, col, tile.value);
   }
+  // clang-format off
+  WK_DETAIL_REFUSE(WK_DETAIL_MIXED, void store(detail::Position, detail::Position,
+                   detail::Unfit<Tile<Element>> auto&&) const requires(!std::is_const_v<T>));
+  WK_DETAIL_REFUSE(WK_DETAIL_READ_ONLY, void store(detail::Position, detail::Position, auto&&) const
+                   requires std::is_const_v<T>);
+  // clang-format on
 };
 
 /// A tile kernel's parameter for a `Tensor`. The tensor's last axis gives the columns, the one
@@ -118,10 +125,12 @@ class Matrix : public detail::MatrixSides {
   }
 };
 
+/// What `distribute` gives each trip. These two keep their fields, so `auto [row, col]` is safe.
 struct TileIndex {
   Val<std::uint32_t> row;
   Val<std::uint32_t> col;
 };
+/// The same with the matrix of a batch.
 struct BatchedTileIndex {
   Val<std::uint32_t> batch;
   Val<std::uint32_t> row;
@@ -148,13 +157,16 @@ inline auto distribute(detail::Position batches, detail::Position rows, detail::
     return BatchedTileIndex{batch, row, col};
   });
 }
+/// Gives a `TileIndex`.
 inline auto distribute(detail::Position rows, detail::Position cols) {
   return detail::distribute(1, rows, cols,
                             [](auto, auto row, auto col) { return TileIndex{row, col}; });
 }
+/// Gives one index.
 inline auto distribute(detail::Position count) {
   return detail::distribute(1, count, 1, [](auto, auto index, auto) { return index; });
 }
+/// A trip for each of a matrix's `Tiles`.
 inline auto distribute(const detail::TileGrid& tiles,
                        detail::Location where = detail::Location::current()) {
   return distribute({tiles.rows(), where}, {tiles.cols(), where});
@@ -169,16 +181,19 @@ inline auto pipelined(detail::Position count, Count stages = 0) {
   return detail::Loop(open, count.where);
 }
 
-/// The tile sides at which the device being traced for multiplies large matrices of `T` fastest.
+/// The tile sides at which the device being traced for multiplies matrices of `T` fastest: large
+/// ones, unless `problem` gives their sizes, as in `mma_schedule<float>({.k = 64})`.
 template <Component T>
-MmaSchedule mma_schedule() {
-  return mma_schedule(target(), dtype_of<T>);
+MmaSchedule mma_schedule(const MmaProblem& problem = {}) {
+  return mma_schedule(target(), dtype_of<T>, problem);
 }
 
+/// A tile with `value` throughout.
 template <Scalar T>
 Val<Tile<T>> full(Count rows, Count cols, detail::Operand<std::type_identity_t<T>> value) {
   return Val<Tile<T>>(detail::tile_full({rows, cols}, value.value, value.where));
 }
+/// A tile of zeros.
 template <Scalar T>
 Val<Tile<T>> zeros(Count rows, Count cols, detail::Location where = detail::Location::current()) {
   return full<T>(rows, cols, {T{}, where});
@@ -196,22 +211,23 @@ template <class Function, detail::TileExpression... As>
   requires(sizeof...(As) > 0)
 auto map(Function function, As&&... tiles) {
   const detail::Location where;
-  std::array<detail::Value, sizeof...(As)> elements{std::forward<As>(tiles).read(where)...};
+  std::array<detail::Value, sizeof...(As)> elements{
+      std::forward<As>(tiles).wavekiln_value(where)...};
   detail::open_map(elements, where);
   const auto result = [&]<std::size_t... I>(std::index_sequence<I...>) {
     return Val(function(Val<detail::ElementOf<detail::TypeOf<As>>>(elements[I])...));
   }(std::index_sequence_for<As...>{});
   using Element = typename decltype(result)::Type;
-  return Val<Tile<Element>>(detail::close_map(result.read(where), where));
+  return Val<Tile<Element>>(detail::close_map(result.wavekiln_value(where), where));
 }
 
 // Reductions leave one row (axis 0) or one column (axis 1).
-#define WK_DETAIL_REDUCE(name, operation)                                                    \
-  template <detail::TileExpression A>                                                        \
-    requires Number<detail::ElementOf<detail::TypeOf<A>>>                                    \
-  auto name(A&& tile, unsigned axis, detail::Location where = detail::Location::current()) { \
-    return Val<detail::TypeOf<A>>(detail::tile_reduce(                                       \
-        detail::Operation::operation, std::forward<A>(tile).read(where), axis, where));      \
+#define WK_DETAIL_REDUCE(name, operation)                                                         \
+  template <detail::TileExpression A>                                                             \
+    requires Number<detail::ElementOf<detail::TypeOf<A>>>                                         \
+  auto name(A&& tile, unsigned axis, detail::Location where = detail::Location::current()) {      \
+    return Val<detail::TypeOf<A>>(detail::tile_reduce(                                            \
+        detail::Operation::operation, std::forward<A>(tile).wavekiln_value(where), axis, where)); \
   }
 WK_DETAIL_REDUCE(reduce_sum, add)
 WK_DETAIL_REDUCE(reduce_product, multiply)
@@ -219,6 +235,7 @@ WK_DETAIL_REDUCE(reduce_min, min)
 WK_DETAIL_REDUCE(reduce_max, max)
 #undef WK_DETAIL_REDUCE
 
+/// How exactly `mma` takes its factors.
 enum class MmaPrecision : std::uint8_t {
   full,
   tf32,  ///< f32 factors may lose all but 10 bits of their fraction.
@@ -231,14 +248,16 @@ template <detail::TileExpression A, detail::ExpressionOf<detail::TypeOf<A>> B,
 auto mma(A&& a, B&& b, C&& sum, MmaPrecision precision = MmaPrecision::full,
          detail::Location where = detail::Location::current()) {
   return Val<detail::TypeOf<C>>(detail::tile_mma(
-      std::forward<A>(a).read(where), std::forward<B>(b).read(where),
-      std::forward<C>(sum).read(where), dtype_of<detail::ElementOf<detail::TypeOf<A>>>,
+      std::forward<A>(a).wavekiln_value(where), std::forward<B>(b).wavekiln_value(where),
+      std::forward<C>(sum).wavekiln_value(where), dtype_of<detail::ElementOf<detail::TypeOf<A>>>,
       precision == MmaPrecision::tf32, where));
 }
 
+/// Its rows as columns.
 template <detail::TileExpression A>
 auto transposed(A&& tile, detail::Location where = detail::Location::current()) {
-  return Val<detail::TypeOf<A>>(detail::tile_transpose(std::forward<A>(tile).read(where), where));
+  return Val<detail::TypeOf<A>>(
+      detail::tile_transpose(std::forward<A>(tile).wavekiln_value(where), where));
 }
 
 }  // namespace wavekiln

@@ -18,14 +18,14 @@ class ProblemPart {
   ProblemPart(T number) : value_(static_cast<std::int64_t>(number)) {}
   ProblemPart(Count number) : ProblemPart(std::uint64_t{number}) {}
   ProblemPart(DType type) : value_(type) {}
-  ProblemPart(const Shape& shape) : value_(&shape) {}
+  ProblemPart(Shape shape) : value_(std::move(shape)) {}
   template <std::convertible_to<std::string_view> Word>
-  ProblemPart(const Word& word) : value_(std::string_view(word)) {}
+  ProblemPart(const Word& word) : value_(std::string(std::string_view(word))) {}
 
  private:
-  friend std::string to_string(const ProblemPart& part);
+  friend detail::Access;
 
-  std::variant<std::int64_t, DType, const Shape*, std::string_view> value_;
+  std::variant<std::int64_t, DType, Shape, std::string> value_;
 };
 
 /// Calls `launch` with the fastest schedule known for this device, name and problem, or else with
@@ -39,6 +39,7 @@ WK_API void run_tuned(const Device& device, std::string_view name,
                       const std::function<std::vector<Schedule>()>& others,
                       const std::function<void(const Schedule&)>& launch);
 
+/// One schedule that was tried.
 struct TuneTrial {
   Schedule schedule;
   double seconds = 0;   ///< For one run.
@@ -54,16 +55,17 @@ struct TuneResult {
   std::vector<TuneTrial> trials;  ///< The usual schedule first. None if a known choice was kept.
 };
 
+/// How far the tuning of one problem is.
 struct TuneProgress {
-  std::string_view name;
-  std::string_view problem;
+  std::string name;  ///< These two are as in `TuneResult`.
+  std::string problem;
   std::size_t done = 0;  ///< Of this problem's `total` schedules.
   std::size_t total = 0;
 };
 
 struct TuneOptions {
   /// Called before each schedule is tried, and after a problem's last. It may throw, to stop.
-  std::function<void(const TuneProgress&)> progress;
+  std::function<void(const TuneProgress&)> progress{};
   bool keep_known = false;  ///< Times only the problems that have no choice yet.
 };
 

@@ -45,6 +45,7 @@ concept Filler = VecType<T> && Initial<A, ElementOf<T>>;
 template <class T>
 class Val : public detail::Operators<T>, public detail::Members<T, Val<T>> {
  public:
+  /// What it holds.
   using Type = T;
 
   explicit Val(detail::Value value)
@@ -61,7 +62,8 @@ class Val : public detail::Operators<T>, public detail::Members<T, Val<T>> {
     requires detail::PiecesOf<T, As...>
   Val(As&&... pieces) : Val(detail::Operand<T>(std::forward<As>(pieces)...).value) {}
   Val(const Val&) = default;
-  Val& operator=(const Val&) = delete;  // A Val never changes: declare a Var to assign to.
+  Val& operator=(const Val&) WK_DETAIL_DELETE(WK_DETAIL_FIXED);
+  WK_DETAIL_REFUSE(WK_DETAIL_FIXED, void operator=(auto&&));
 
   auto operator[](detail::Index index) const
     requires detail::Indexable<T>
@@ -71,7 +73,7 @@ class Val : public detail::Operators<T>, public detail::Members<T, Val<T>> {
         detail::value_element(detail::layout_of<Element>, value_, index.value, index.where));
   }
 
-  [[nodiscard]] detail::Value read([[maybe_unused]] detail::Location where) const {
+  [[nodiscard]] detail::Value wavekiln_value([[maybe_unused]] detail::Location where) const {
     if constexpr (detail::Composite<T>) detail::note_use(value_, where);
     return value_;
   }
@@ -87,7 +89,7 @@ Val(H) -> Val<detail::Canonical<H>>;
 /// For `auto [x, y] = vector`.
 template <std::size_t I, class T, std::size_t N>
 Val<T> get(const Val<Vec<T, N>>& vector) {
-  return Val<T>(detail::Part{vector.read({}), {}, I});
+  return Val<T>(detail::Part{vector.wavekiln_value({}), {}, I});
 }
 
 /// A kernel's parameter whose value is compiled in, so that code that depends on it folds away.
@@ -148,6 +150,7 @@ auto element_of(Value place, const Index& index) {
 template <class T>
 class Var : public detail::Operators<T>, public detail::Members<T, Var<T>> {
  public:
+  /// What it holds.
   using Type = T;
 
   /// Zero throughout.
@@ -167,6 +170,8 @@ class Var : public detail::Operators<T>, public detail::Members<T, Var<T>> {
   explicit Var(detail::Part part)
       : Var(detail::place_part(part.whole, part.index, part.where), part.where) {}
   Var(const Var&) = delete;  // Write `Val before = variable`, or take a reference.
+  WK_DETAIL_REFUSE("a Var cannot be copied: write Val before = variable, or take a reference",
+                   Var(std::same_as<Var> auto&));
   /// A new variable with the same value, so that `std::swap` and containers work.
   Var(Var&& other) : Var(Val<T>(other, other.where_), other.where_) {}
 
@@ -175,6 +180,7 @@ class Var : public detail::Operators<T>, public detail::Members<T, Var<T>> {
   }
   // Not const, or every other right side would convert to a temporary `Var` just as well.
   void operator=(Var& other) { *this = detail::Operand<T>(other, {}); }
+  WK_DETAIL_REFUSE(WK_DETAIL_MIXED, void operator=(detail::Unfit<T> auto&&));
   WK_DETAIL_UPDATES()
 
   auto operator[](detail::Index index)
@@ -188,7 +194,7 @@ class Var : public detail::Operators<T>, public detail::Members<T, Var<T>> {
     return detail::element_of<const T>(place_, index);
   }
 
-  [[nodiscard]] detail::Value read(detail::Location where) const {
+  [[nodiscard]] detail::Value wavekiln_value(detail::Location where) const {
     return detail::load(detail::moved_as<T>, place_, where);
   }
 
@@ -210,6 +216,7 @@ template <class T>
 class Ref : public detail::Operators<std::remove_const_t<T>>,
             public detail::Members<std::remove_const_t<T>, Ref<T>> {
  public:
+  /// What it holds.
   using Type = std::remove_const_t<T>;
 
   Ref(detail::Value place, detail::Location where)
@@ -223,17 +230,23 @@ class Ref : public detail::Operators<std::remove_const_t<T>>,
     detail::store(detail::layout_of<Type>, place_, value.value, where_);
   }
   void operator=(Ref&& other) && requires(!std::is_const_v<T>) {
-    detail::store(detail::layout_of<Type>, place_, std::move(other).read(where_), where_);
+    detail::store(detail::layout_of<Type>, place_, std::move(other).wavekiln_value(where_), where_);
   }
-  template <class A> requires std::is_const_v<T>
-  void operator=(A&&) && = delete;  // This memory is const, and can only be read.
+  WK_DETAIL_REFUSE(WK_DETAIL_READ_ONLY, void operator=(auto&&) && requires std::is_const_v<T>);
+  WK_DETAIL_REFUSE(WK_DETAIL_MIXED,
+                   void operator=(detail::Unfit<Type> auto&&) && requires(!std::is_const_v<T>));
+  WK_DETAIL_REFUSE(WK_DETAIL_NAMED,
+                   void operator=(detail::NamedElement auto&&) && requires(!std::is_const_v<T>));
+  WK_DETAIL_REFUSE(WK_DETAIL_NAMED, void operator=(auto&&) &);
+  // In place of the implicit one, which would outrank those.
+  void operator=(const volatile Ref&) && = delete;
   WK_DETAIL_UPDATES(&&)
 
   auto operator[](detail::Index index) && requires detail::Indexable<Type> {
     return detail::element_of<T>(place_, index);
   }
 
-  [[nodiscard]] detail::Value read(detail::Location /*where*/) && {
+  [[nodiscard]] detail::Value wavekiln_value(detail::Location /*where*/) && {
     return detail::load(detail::layout_of<Type>, place_, where_);
   }
   // clang-format on
@@ -249,10 +262,11 @@ class Ref : public detail::Operators<std::remove_const_t<T>>,
 #undef WK_DETAIL_STEP
 #undef WK_DETAIL_UPDATE
 
-// For a function that serves both sides: a plain `U` where `A` is a host type, and a `Val` or `Var`
-// of it where `A` is a device value.
+/// For a function that serves both sides: a plain `U` where `A` is a host type, and a `Val` of it
+/// where `A` is a device value.
 template <class A, class U = detail::TypeOf<A>>
 using ValLike = std::conditional_t<detail::Expression<A>, Val<U>, U>;
+/// The same with a `Var`.
 template <class A, class U = detail::TypeOf<A>>
 using VarLike = std::conditional_t<detail::Expression<A>, Var<U>, U>;
 

@@ -50,6 +50,7 @@ template <Float T, std::size_t Rows, std::size_t Cols = Rows>
 struct Mat {
   Vec<T, Rows> columns[Cols];
 
+  /// Ones on the diagonal, and zeros elsewhere.
   static constexpr Mat identity() {
     Mat result{};
     for (std::size_t i = 0; i < std::min(Rows, Cols); ++i) result[i][i] = T(1);
@@ -59,6 +60,7 @@ struct Mat {
   constexpr const Vec<T, Rows>& operator[](std::size_t col) const { return columns[col]; }
 };
 
+// `Vec3f`, `Vec2i`, `Mat4d` and so on: f is float, d double, i int32_t, u uint32_t and b bool.
 #define WK_DETAIL_ALIASES(n)               \
   using Vec##n##f = Vec<float, n>;         \
   using Vec##n##d = Vec<double, n>;        \

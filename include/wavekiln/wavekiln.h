@@ -1,4 +1,4 @@
-// All of Wavekiln.
+// All of Wavekiln in C++, but for collectives.h, which is a library of its own.
 #pragma once
 
 #include <wavekiln/debug.h>
@@ -12,5 +12,6 @@
 #include <wavekiln/ops.h>
 #include <wavekiln/queue.h>
 #include <wavekiln/shader.h>
+#include <wavekiln/spirv.h>
 #include <wavekiln/struct.h>
 #include <wavekiln/tune.h>

@@ -47,7 +47,7 @@ void construct(DispatcherObject* self, std::string_view spec, std::uint32_t trie
                double cool_down, nb::handle on_event) {
   DispatcherOptions options{.tries = tries,
                             .first_delay = duration_from("first_delay", first_delay),
-                            .most_failures = most_failures,
+                            .max_failures = most_failures,
                             .failure_window = duration_from("failure_window", failure_window),
                             .cool_down = duration_from("cool_down", cool_down)};
   if (!on_event.is_none()) {

@@ -35,7 +35,7 @@ void bind_copies(nb::module_& module) {
       module, "fill",
       [](Operand tensor, nb::handle value) {
         const detail::Literal number = required_number("fill", value, tensor->dtype());
-        return run(&tensor, [&] { return fill(tensor.writable("fill"), number); });
+        return run(&tensor, [&] { return detail::fill_with(tensor.writable("fill"), number); });
       },
       "target"_a, "value"_a, "Sets every element of target, and gives it back.");
   define(

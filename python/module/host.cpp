@@ -84,7 +84,7 @@ void set_item(nb::pointer_and_handle<TensorObject> self, nb::handle index, nb::h
   const nb::object part = self.h[index];
   const Tensor& target = as_tensor(part)->writable("assignment");
   if (const auto number = number_from(value, target.dtype()))
-    return unlocked([&] { fill(target, *number); });
+    return unlocked([&] { detail::fill_with(target, *number); });
   const auto assign = [&](const Tensor& source) {
     const Unlocked guard;
     // `t[i] += x` ends by assigning the part to itself.

@@ -39,10 +39,11 @@ nb::object apply(Binary operation, Form form, nb::handle self, nb::handle other)
     Output output;
     if (form == Form::in_place) output.out = tensor.writable("an operator in place");
     const Tensor second =
-        operand ? **operand
-                : fill(tensor->device().empty(
-                           type_beside(tensor->dtype(), *number, is_bool, operation), {}),
-                       *number);
+        operand
+            ? **operand
+            : detail::fill_with(tensor->device().empty(
+                                    type_beside(tensor->dtype(), *number, is_bool, operation), {}),
+                                *number);
     return form == Form::reflected ? operation(second, *tensor, output)
                                    : operation(*tensor, second, output);
   });

@@ -60,7 +60,7 @@ void bind_quantized(nb::module_& module) {
           return quantized_matmul(*x, *weights, format_from(format),
                                   {.bias = given(bias),
                                    .activation = activation_from(activation),
-                                   .type = type,
+                                   .dtype = type,
                                    .out = target(out)});
         });
       },
@@ -71,7 +71,7 @@ void bind_quantized(nb::module_& module) {
       "quantize_scaled",
       [](Operand a, nb::handle dtype, std::optional<int> axis) {
         const DType type = dtype_from(dtype);
-        ScaledTensor scaled = unlocked([&] { return quantize(*a, type, {axis}); });
+        ScaledTensor scaled = unlocked([&] { return quantize_scaled(*a, type, {axis}); });
         return nb::make_tuple(TensorObject(std::move(scaled.values)),
                               TensorObject(std::move(scaled.scale)));
       },
@@ -140,7 +140,7 @@ void bind_products(nb::module_& module) {
                          .b_scale = given(b_scale),
                          .bias = given(bias),
                          .activation = activation_from(activation),
-                         .type = type,
+                         .dtype = type,
                          .tf32 = tf32,
                          .split_k = split_k,
                          .provider = provider_from(provider),

@@ -24,9 +24,9 @@ ShaderArguments with_constants(nb::handle constants) {
     const Count id = integer_from(key);
     const detail::Literal number = required_number("a specialisation constant", value);
     switch (number.type) {
-      case DType::f64: arguments.specialise(id, number.real); break;
-      case DType::u64: arguments.specialise(id, number.integer); break;
-      default: arguments.specialise(id, static_cast<std::int64_t>(number.integer));
+      case DType::f64: arguments.specialize(id, number.real); break;
+      case DType::u64: arguments.specialize(id, number.integer); break;
+      default: arguments.specialize(id, static_cast<std::int64_t>(number.integer));
     }
   }
   return arguments;
@@ -90,16 +90,16 @@ nb::object record_of(const ShaderBinding& binding) {
                                    "sampled_image",  "sampler",        "image_with_sampler"};
   return record("ShaderBinding", text_of(binding.name), binding.set, binding.binding,
                 kinds[static_cast<std::size_t>(binding.kind)], binding.count, binding.read_only,
-                object_of(binding.type), binding.fixed_bytes, binding.element_bytes);
+                object_of(binding.dtype), binding.fixed_bytes, binding.element_bytes);
 }
 
 nb::object record_of(const ShaderPushConstant& member) {
   return record("ShaderPushConstant", text_of(member.name), member.offset, member.bytes,
-                object_of(member.type));
+                object_of(member.dtype));
 }
 
 nb::object record_of(const ShaderConstant& constant) {
-  return record("ShaderConstant", text_of(constant.name), constant.id, object_of(constant.type),
+  return record("ShaderConstant", text_of(constant.name), constant.id, object_of(constant.dtype),
                 constant.default_bits);
 }
 

@@ -278,7 +278,7 @@ WkError* wk_quantize_scaled(const WkTensor* a, WkDType type, int32_t axis,
     required(scale, "scale");
     const wk::Tensor& operand = get(a, "a");
     const wk::ScaledTensor made = run_on(operand.device(), options_or_defaults(options).queue, [&] {
-      return wk::quantize(operand, dtypes.value_of(type), {.axis = axis_or_all(axis)});
+      return wk::quantize_scaled(operand, dtypes.value_of(type), {.axis = axis_or_all(axis)});
     });
     auto first = std::make_unique<WkTensor>(made.values);
     *scale = new WkTensor(made.scale);

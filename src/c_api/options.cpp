@@ -95,7 +95,7 @@ MatmulOptions translate(const WkMatmulOptions& given) {
           .b_scale = if_given(given.b_scale),
           .bias = if_given(given.bias),
           .activation = activations.value_of(given.activation),
-          .type = if_given(given.dtype),
+          .dtype = if_given(given.dtype),
           .tf32 = given.tf32,
           .split_k = given.split_k,
           .provider = providers.value_of(given.provider),
@@ -105,7 +105,7 @@ MatmulOptions translate(const WkMatmulOptions& given) {
 QuantizedMatmulOptions translate(const WkQuantizedMatmulOptions& given) {
   return {.bias = if_given(given.bias),
           .activation = activations.value_of(given.activation),
-          .type = if_given(given.dtype),
+          .dtype = if_given(given.dtype),
           .out = if_given(given.out)};
 }
 

@@ -34,16 +34,16 @@ WkShaderBinding describe_binding(const ShaderBinding& one) {
           .binding = one.binding,
           .count = one.count,
           .kind = binding_kinds.number_of(one.kind),
-          .dtype = number_of(one.type),
+          .dtype = number_of(one.dtype),
           .read_only = one.read_only};
 }
 
 WkShaderPushConstant describe_push_constant(const ShaderPushConstant& one) {
-  return {one.name.c_str(), one.offset, one.bytes, number_of(one.type)};
+  return {one.name.c_str(), one.offset, one.bytes, number_of(one.dtype)};
 }
 
 WkShaderConstant describe_constant(const ShaderConstant& one) {
-  return {one.name.c_str(), one.default_bits, one.id, number_of(one.type)};
+  return {one.name.c_str(), one.default_bits, one.id, number_of(one.dtype)};
 }
 
 /// Owns all that its base points to.
@@ -126,7 +126,7 @@ WkError* wk_shader_arguments_specialise(WkShaderArguments* arguments, uint32_t i
                                         const void* value) {
   return guard(__func__, [&] {
     ShaderArguments& changed = get(arguments, "arguments");
-    with_number(type, value, [&](auto number) { changed.specialise(id, number); });
+    with_number(type, value, [&](auto number) { changed.specialize(id, number); });
   });
 }
 

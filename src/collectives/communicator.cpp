@@ -136,7 +136,7 @@ class detail::CommunicatorState {
                                  const std::optional<Tensor>& source, std::uint64_t start) const {
     Operands operands{result, ordered, source ? source->contiguous() : Tensor(), ordered};
     const auto is_in_the_way = [&](const Tensor& from) {
-      const Tensor own_part = ordered.storage().view(start, from.size());
+      const Tensor own_part = ordered.storage().slice(0, start, from.size());
       return from.may_overlap(ordered) && !from.storage().is_same_view(own_part);
     };
     if (!ordered.is_contiguous() || (source && is_in_the_way(operands.source))) {

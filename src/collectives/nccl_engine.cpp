@@ -63,8 +63,8 @@ class NcclEngine final : public Engine {
     const std::uint64_t step = slice_elements / link_.size();
     for (std::uint64_t first = 0; first < size; first += step) {
       const std::uint64_t count = std::min(step, size - first);
-      const Tensor from = source.reshape({size}).view(first, count);
-      const Tensor to = target.reshape({size}).view(first, count);
+      const Tensor from = source.reshape({size}).slice(0, first, count);
+      const Tensor to = target.reshape({size}).slice(0, first, count);
       // Booleans never come here, and neither wider type loses anything.
       const Tensor wide =
           Nccl::data_type(type) ? from : cast(from, is_float(type) ? DType::f32 : DType::i32);

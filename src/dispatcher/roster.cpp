@@ -52,8 +52,8 @@ bool Roster::note_failure(const Error& error) {
   Entry& entry = entries_[rank_];
   entry.last_error = error;
   entry.failures.push_back(Clock::now());
-  if (entry.failures.size() > options_.most_failures) entry.failures.pop_front();
-  return entry.times_left == 0 && recent_failures(entry) >= options_.most_failures;
+  if (entry.failures.size() > options_.max_failures) entry.failures.pop_front();
+  return entry.times_left == 0 && recent_failures(entry) >= options_.max_failures;
 }
 
 void Roster::leave(const Error& error, Reason reason) {

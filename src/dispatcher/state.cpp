@@ -30,10 +30,10 @@ std::atomic<std::uint64_t> dispatchers_made = 0;
 DispatcherState::DispatcherState(std::vector<runtime::DeviceSource> sources,
                                  DispatcherOptions chosen)
     : options(std::move(chosen)), roster(std::move(sources), options), number_(++dispatchers_made) {
-  if (options.tries == 0 || options.most_failures == 0) {
+  if (options.tries == 0 || options.max_failures == 0) {
     fail(ErrorCode::invalid_argument,
-         "a dispatcher's tries and most_failures are {} and {}; both must be at least 1",
-         options.tries, options.most_failures);
+         "a dispatcher's tries and max_failures are {} and {}; both must be at least 1",
+         options.tries, options.max_failures);
   }
   if (!roster.open_next()) throw roster.despair();
   publish();

@@ -27,7 +27,6 @@ void check_shuffle(const InstCheck& check) {
 
 void check_lane_access(const InstCheck& check) {
   const Type& vector = check.operand(0);
-  // `extract_lane` also takes a vector of lanes, and gives an element for each.
   if (const Type& lanes = check.operand(1); check.inst.op == Op::extract_lane && is_vector(lanes)) {
     const Type& result = check.result();
     check.require(is_vector(vector) && lanes.scalar == DType::u32 && is_vector(result) &&

@@ -86,7 +86,7 @@ Tensor transpose(const Tensor& a, const TransposeOptions& options) {
   return copy_as("transpose", view, a.dtype(), view.shape(), options.out);
 }
 
-Tensor fill(const Tensor& target, Literal value) {
+Tensor detail::fill_with(const Tensor& target, Literal value) {
   const DType type = target.dtype();
   ops::common_device("fill", {{"target", target}});
   if (!(is_float(type) ? holds_float(type, real_of(value)) : holds_integer(type, value))) {

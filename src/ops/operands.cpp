@@ -13,20 +13,22 @@ std::uint64_t length_from_end(const Shape& shape, std::size_t back) {
   return back < shape.rank() ? shape[shape.rank() - 1 - back] : 1;
 }
 
-void check_output(const Result& result, const Tensor& out) {
-  common_device(result.operation, {result.inputs.front(), {"out", out}});
+}  // namespace
+
+void check_output(const Result& result, std::string_view name) {
+  if (!result.out) return;
+  const Tensor& out = *result.out;
+  common_device(result.operation, {result.inputs.front(), {name, out}});
   if (out.dtype() != result.type || out.shape() != result.shape) {
-    fail(ErrorCode::invalid_argument, "{}: the result is {} {}, but out is {} {}", result.operation,
-         to_string(result.shape), to_string(result.type), to_string(out.shape()),
+    fail(ErrorCode::invalid_argument, "{}: the result is {} {}, but {} is {} {}", result.operation,
+         to_string(result.shape), to_string(result.type), name, to_string(out.shape()),
          to_string(out.dtype()));
   }
   if (has_repeats(out)) {
-    fail(ErrorCode::invalid_argument, "{}: out is a broadcast view, which cannot be written",
-         result.operation);
+    fail(ErrorCode::invalid_argument, "{}: {} is a broadcast view, which cannot be written",
+         result.operation, name);
   }
 }
-
-}  // namespace
 
 Device common_device(std::string_view operation, std::span<const Input> inputs) {
   const Input& first = inputs.front();
@@ -76,7 +78,7 @@ Tensor as_matrix(const Tensor& a) { return matrix_layout(a) ? within_reach(a) : 
 
 Tensor produce(const Result& result, const std::function<void(const Tensor&)>& write) {
   const Device device = common_device(result.operation, result.inputs);
-  if (result.out) check_output(result, *result.out);
+  check_output(result, "out");
   const auto is_in_the_way = [&](const Input& input) {
     return input.tensor != nullptr && input.tensor->may_overlap(*result.out) &&
            !(result.works_in_place && input.tensor->is_same_view(*result.out));

@@ -94,6 +94,9 @@ struct Result {
   bool works_in_place = false;
 };
 
+/// Throws if the output, which messages call `name`, is given and cannot take the result.
+void check_output(const Result& result, std::string_view name);
+
 /// Checks the devices and any given output, and has `write` fill that. One that it cannot take, or
 /// that overlaps an input, is filled by way of a new tensor. An empty result is not written.
 Tensor produce(const Result& result, const std::function<void(const Tensor&)>& write);

@@ -197,7 +197,7 @@ Tensor quantized_matmul(const Tensor& x, const Tensor& weights, BlockFormat form
     fail(ErrorCode::invalid_argument, "{}: bias is {}, which does not broadcast to the result's {}",
          operation, to_string(options.bias->shape()), to_string(shape));
   }
-  const DType type = options.type.value_or(options.out ? options.out->dtype() : x.dtype());
+  const DType type = options.dtype.value_or(options.out ? options.out->dtype() : x.dtype());
   return ops::produce({operation,
                        {{"x", x}, {"weights", weights}, {"bias", options.bias}},
                        type,

@@ -410,8 +410,8 @@ void stream_blocks(const QuantizedProduct& product) {
                         ceil_div(product.vectors(), plan.vectors)};
     device.launch(kernel_for(plan, [&] { return make_kernel(plan); }),
                   Groups{groups, plan.threads()},
-                  plan.wide ? weights.halves.reinterpret(DType::u32) : x.view(0, 0),
-                  plan.wide ? weights.halves.view(0, 0) : weights.halves,
+                  plan.wide ? weights.halves.reinterpret(DType::u32) : x.slice(0, 0, 0),
+                  plan.wide ? weights.halves.slice(0, 0, 0) : weights.halves,
                   weights.stride / (plan.wide ? 8 : 1), weights.blocks, weights.rows,
                   bits_of_two_to_23, x, product.bias, product.bias_strides, product.out);
   };

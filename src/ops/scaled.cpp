@@ -44,9 +44,10 @@ const auto divide = [](Span<const Any> a, Span<const float> scales, Word run, Wo
 
 }  // namespace
 
-ScaledTensor quantize(const Tensor& a, DType type, const ScaleOptions& options) {
+ScaledTensor quantize_scaled(const Tensor& a, DType type, const QuantizeScaledOptions& options) {
+  constexpr std::string_view operation = "quantize_scaled";
   if (type != DType::i8 && !is_float8(type)) {
-    fail(ErrorCode::invalid_argument, "quantize: the type must be i8, {} or {}, but is {}",
+    fail(ErrorCode::invalid_argument, "{}: the type must be i8, {} or {}, but is {}", operation,
          to_string(DType::f8e4m3), to_string(DType::f8e5m2), to_string(type));
   }
   const Device device = a.device();
@@ -54,12 +55,17 @@ ScaledTensor quantize(const Tensor& a, DType type, const ScaleOptions& options) 
   std::uint64_t run = a.size();
   std::uint64_t inner = 1;
   if (options.axis) {
-    const std::size_t axis = ops::find_axis("quantize", a.shape(), *options.axis);
+    const std::size_t axis = ops::find_axis(operation, a.shape(), *options.axis);
     lengths.assign(a.shape().begin(), a.shape().end());
     for (std::size_t later = axis + 1; later < lengths.size(); ++later) inner *= lengths[later];
     run = std::exchange(lengths[axis], 1) * inner;
   }
-  ScaledTensor result{device.empty(type, a.shape()), device.empty(DType::f32, lengths)};
+  const ops::Result values{operation, {{"a", a}}, type, a.shape(), options.out};
+  ops::check_output(values, "out");
+  ops::check_output({operation, {{"a", a}}, DType::f32, lengths, options.scale_out}, "scale_out");
+  if (options.out && options.scale_out && options.out->may_overlap(*options.scale_out)) {
+    fail(ErrorCode::invalid_argument, "{}: out and scale_out overlap", operation);
+  }
 
   static const Kernel scales_kernel("quantize_scales", find_scales);
   static const Kernel values_kernel("quantize", divide);
@@ -70,12 +76,14 @@ ScaledTensor quantize(const Tensor& a, DType type, const ScaleOptions& options) 
     highs = max(whole, ReduceOptions{.axis = options.axis});
     lows = min(whole, ReduceOptions{.axis = options.axis});
   }
-  device.launch(scales_kernel, Threads{result.scale.size()}, highs, lows, greatest(type),
-                result.scale);
-  if (a.size() != 0) {
-    device.launch(values_kernel, Threads{a.size()}, whole, result.scale, run, inner, result.values);
-  }
-  return result;
+  const Tensor scale = device.empty(DType::f32, lengths);
+  device.launch(scales_kernel, Threads{scale.size()}, highs, lows, greatest(type), scale);
+  const Tensor quantized = ops::produce(values, [&](const Tensor& target) {
+    device.launch(values_kernel, Threads{a.size()}, whole, scale, run, inner, target);
+  });
+  // Last, since it may overlap `a`.
+  if (options.scale_out) options.scale_out->copy_from(scale);
+  return {quantized, options.scale_out.value_or(scale)};
 }
 
 }  // namespace wavekiln

@@ -98,7 +98,7 @@ void note_launch(GeneratedSpirv& generated, std::span<const std::size_t> places,
   for (std::size_t i = 0; i < places.size(); ++i) {
     const SpirvScalar& scalar = generated.module.scalars[i];
     std::memcpy(&generated.scalars[scalar.offset], &arguments[places[i]].bits,
-                size_of(scalar.type));
+                size_of(scalar.dtype));
   }
 }
 

@@ -71,8 +71,8 @@ Variant make_variant(reader::Translation read) {
 std::string describe_push_constants(const ShaderInterface& description) {
   return join(description.push_constants, ", ", [](const ShaderPushConstant& member) {
     std::string type = text("{} bytes", member.bytes);
-    if (member.type) type = text("{} of {}", type, to_string(*member.type));
-    if (member.type && member.bytes == size_of(*member.type)) type = to_string(*member.type);
+    if (member.dtype) type = text("{} of {}", type, to_string(*member.dtype));
+    if (member.dtype && member.bytes == size_of(*member.dtype)) type = to_string(*member.dtype);
     return text("{}{}at {} ({})", member.name, member.name.empty() ? "" : " ", member.offset, type);
   });
 }
@@ -136,11 +136,11 @@ class ShaderState {
       const auto given = arguments.constants_.find(constant.id);
       if (given == arguments.constants_.end()) continue;
       const bool is_real = given->second.type == DType::f64;
-      const std::optional<ir::Bits> bits = dsl::literal_bits(constant.type, given->second);
-      if (!bits || (is_real && !is_float(constant.type))) {
+      const std::optional<ir::Bits> bits = dsl::literal_bits(constant.dtype, given->second);
+      if (!bits || (is_real && !is_float(constant.dtype))) {
         refuse(text("specialisation constant {}: {}", constant.id,
-                    is_real ? text("it takes {}, not a float", to_string(constant.type))
-                            : dsl::misfit_message(constant.type, given->second)));
+                    is_real ? text("it takes {}, not a float", to_string(constant.dtype))
+                            : dsl::misfit_message(constant.dtype, given->second)));
       }
       options.constants[constant.id] = *bits;
     }

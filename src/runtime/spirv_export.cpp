@@ -66,9 +66,9 @@ std::vector<std::uint64_t> defaults_of(const ir::Module& module, const SpirvOpti
   for (const ir::Param& param : module.params) {
     if (!param.specialised) continue;
     const SpirvParameter* const given = options_for(param, options);
-    const bool has_one = given != nullptr && given->default_value;
+    const auto initial = given != nullptr ? detail::Access::value(*given) : std::nullopt;
     const DType type = module.type(param.value).scalar;
-    defaults.push_back(has_one ? dsl::literal_bits(type, *given->default_value).value_or(0) : 0);
+    defaults.push_back(initial ? dsl::literal_bits(type, *initial).value_or(0) : 0);
   }
   return defaults;
 }
@@ -83,7 +83,9 @@ void check_parameters(const detail::KernelDefinition& kernel, const SpirvOptions
          kernel.name);
   }
   for (std::size_t i = 0; i < options.parameters.size(); ++i) {
-    const auto& [name, value, format] = options.parameters[i];
+    const std::string& name = options.parameters[i].name;
+    const auto& value = detail::Access::value(options.parameters[i]);
+    const std::optional<ImageFormat> format = options.parameters[i].format;
     const detail::Parameter& parameter = kernel.parameters[i];
     std::string problem;
     if (value && parameter.kind != ParameterKind::constant) {

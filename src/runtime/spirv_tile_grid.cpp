@@ -79,7 +79,7 @@ SpirvTileGrid describe_tile_grid(const Module& module, const SpirvModule& descri
     std::vector<hal::Argument> arguments;
     for (const auto& [given, otherwise] : sources) {
       Bits& bits = arguments.emplace_back(hal::Argument{.bits = otherwise}).bits;
-      if (given) std::memcpy(&bits, &scalars[given->offset], size_of(given->type));
+      if (given) std::memcpy(&bits, &scalars[given->offset], size_of(given->dtype));
     }
     std::vector<Bits> scratch;
     return std::min(trips->evaluate(arguments, scratch), most);

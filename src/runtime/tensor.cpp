@@ -113,15 +113,6 @@ Tensor Tensor::as_strided(Shape shape, Numbers strides, Count offset) const {
   return result;
 }
 
-Tensor Tensor::view(Count first, Count count) const {
-  static_cast<void>(memory_.block());
-  if (shape_.rank() == 0 || first > shape_[0] || count > shape_[0] - first) {
-    fail(ErrorCode::invalid_argument, "view: {} steps from {} on do not lie within the shape {}",
-         std::uint64_t{count}, std::uint64_t{first}, to_string(shape_));
-  }
-  return slice(0, first, count);
-}
-
 Tensor Tensor::slice(int axis, Count first, Count count, Count step) const {
   const std::size_t found = find_axis("slice", axis);
   const std::uint64_t length = shape_[found];
@@ -219,6 +210,15 @@ Tensor Tensor::reinterpret(DType type) const {
 
 bool Tensor::can_view_as(const Shape& shape) const {
   return shape.elements() == size() && (is_contiguous() || strides_for(shape_, strides_, shape));
+}
+
+Tensor Tensor::view_as(const Shape& shape) const {
+  if (shape.elements() == size() && !can_view_as(shape)) {
+    fail(ErrorCode::invalid_argument,
+         "view_as: no strides give the shape {} to this view of {}; reshape would copy it",
+         to_string(shape), to_string(shape_));
+  }
+  return reshape(shape);
 }
 
 Tensor Tensor::reshape(const Shape& shape) const {

@@ -11,19 +11,19 @@
 
 namespace wavekiln {
 
-std::string to_string(const ProblemPart& part) {
-  const auto& value = part.value_;
-  if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
-  if (const auto* type = std::get_if<DType>(&value)) return std::string(to_string(*type));
-  if (const auto* shape = std::get_if<const Shape*>(&value)) return to_string(**shape);
-  return std::string(std::get<std::string_view>(value));
-}
-
 namespace {
 
 using runtime::TuningKey;
 using Launch = std::function<void(const Schedule&)>;
 using Others = std::function<std::vector<Schedule>()>;
+
+std::string spelled(const ProblemPart& part) {
+  const auto& value = detail::Access::value(part);
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
+  if (const auto* type = std::get_if<DType>(&value)) return std::string(to_string(*type));
+  if (const auto* shape = std::get_if<Shape>(&value)) return to_string(*shape);
+  return std::get<std::string>(value);
+}
 
 /// A schedule's first measurement takes about this long, and so does each of its final rounds.
 constexpr double seconds_a_round = 0.005;
@@ -66,8 +66,7 @@ TuningKey key_of(const DeviceInfo& device, std::string_view name,
                  std::initializer_list<ProblemPart> problem) {
   return {text("{} {} ({}, {} units)", device.backend, device.name, device.architecture,
                device.compute_units),
-          std::string(name),
-          join(problem, " ", [](const ProblemPart& part) { return to_string(part); })};
+          std::string(name), join(problem, " ", spelled)};
 }
 
 /// Gives the reason if the device will not do `work`. Other errors are mistakes, and pass.

@@ -11,7 +11,8 @@ inline constexpr std::uint32_t cache_line = 64;
 /// `avx2` includes FMA and F16C; `avx512` includes BW, DQ and VL.
 enum class InstructionSet : std::uint8_t { sse2, avx2, avx512, neon, other };
 
-/// The widest that both the processor and the operating system support.
+/// The widest that the processor and the operating system support and, on x86, that
+/// `WAVEKILN_VECTOR_BITS` allows. Throws for a wrong value of that.
 InstructionSet host_instruction_set();
 
 /// "AMD", "Intel" or "Apple"; empty for any other.

@@ -254,7 +254,7 @@ TEST(Parity, Matmul) {
       .with({.b_scale = row}, wk::matmul(a, b, {.b_scale = row}))
       .with({.bias = row}, wk::matmul(a, b, {.bias = row}))
       .with({.split_k = 3}, wk::matmul(a, b, {.split_k = 3}))
-      .with({.dtype = WK_DTYPE_F16}, wk::matmul(a, b, {.type = DType::f16}));
+      .with({.dtype = WK_DTYPE_F16}, wk::matmul(a, b, {.dtype = DType::f16}));
   using enum wk::Activation;
   for (const auto& [c, cpp] : {std::pair(WK_ACTIVATION_RELU, relu),
                                {WK_ACTIVATION_SIGMOID, sigmoid},
@@ -311,7 +311,7 @@ TEST(Parity, Blocks) {
         .with({.bias = bias}, wk::quantized_matmul(x, blocks, cpp, {.bias = bias}))
         .with({.activation = WK_ACTIVATION_SILU},
               wk::quantized_matmul(x, blocks, cpp, {.activation = wk::Activation::silu}))
-        .with({.dtype = WK_DTYPE_F16}, wk::quantized_matmul(x, blocks, cpp, {.type = DType::f16}));
+        .with({.dtype = WK_DTYPE_F16}, wk::quantized_matmul(x, blocks, cpp, {.dtype = DType::f16}));
   }
 }
 
@@ -326,8 +326,8 @@ TEST(Parity, Scales) {
     wk_tensor_release(values);
     wk_tensor_release(scale);
   };
-  expect(WK_DTYPE_I8, WK_ALL_AXES, wk::quantize(a, DType::i8));
-  expect(WK_DTYPE_F8E4M3, 0, wk::quantize(a, DType::f8e4m3, {.axis = 0}));
+  expect(WK_DTYPE_I8, WK_ALL_AXES, wk::quantize_scaled(a, DType::i8));
+  expect(WK_DTYPE_F8E4M3, 0, wk::quantize_scaled(a, DType::f8e4m3, {.axis = 0}));
 }
 
 TEST(Parity, Convolution) {

@@ -48,7 +48,7 @@ TEST_F(Disagreement, OnShapeOrType) {
   };
   const std::string usual = "all_reduce (sum) of 2x3 i32";
   expect(usual, "all_reduce (sum) of 3x2 i32", reduce(a.reshape({3, 2})));
-  expect(usual, "all_reduce (sum) of 0x3 i32", reduce(a.view(0, 0)));
+  expect(usual, "all_reduce (sum) of 0x3 i32", reduce(a.slice(0, 0, 0)));
   expect(usual, "all_reduce (sum) of 2x3 f32", reduce(a.reinterpret(DType::f32)));
 }
 
@@ -80,10 +80,10 @@ TEST_F(Mistake, InOut) {
   expect_refusal(from_last("all_reduce: the result is 2x3 i32, but out is 2x3 u32"),
                  reduce_into(a.reinterpret(DType::u32)));
   expect_refusal(from_last("all_reduce: out is a broadcast view"),
-                 reduce_into(a.view(0, 1).broadcast_to({2, 3})));
+                 reduce_into(a.slice(0, 0, 1).broadcast_to({2, 3})));
   expect_refusal("but out is 1x3 i32", [&] {
-    world().all_gather(a,
-                       {.axis = 0, .out = is_last() ? std::optional(a.view(0, 1)) : std::nullopt});
+    world().all_gather(
+        a, {.axis = 0, .out = is_last() ? std::optional(a.slice(0, 0, 1)) : std::nullopt});
   });
 }
 
@@ -112,7 +112,7 @@ TEST_F(Mistake, InTheOptions) {
 }
 
 TEST_F(Mistake, OfSize) {
-  const Tensor huge = a.view(0, 1).broadcast_to({1ULL << 44, 3});
+  const Tensor huge = a.slice(0, 0, 1).broadcast_to({1ULL << 44, 3});
   EXPECT_THROW(world().all_reduce(huge), Error);
 }
 

@@ -174,7 +174,8 @@ TEST(Data, WorksInPlace) {
 
 TEST(Data, OutMayOverlapTheInput) {
   const Tensor line = device().tensor(counting(rank(), 5));
-  world().all_reduce(line.view(0, 4), {.reduction = Reduction::min, .out = line.view(1, 4)});
+  world().all_reduce(line.slice(0, 0, 4),
+                     {.reduction = Reduction::min, .out = line.slice(0, 1, 4)});
   EXPECT_THAT(line.download<int>(), testing::ElementsAre(rank(), 0, 1, 2, 3));
 
   const Tensor all = device().tensor(counting(rank(), ranks()));
@@ -207,7 +208,9 @@ TEST(Large, MovesMoreBytesThanAnIntCounts) {
   const std::uint64_t part = ((1ULL << 31) / 8 + 1000) / ranks();
   const Tensor all = device().zeros(DType::u64, {part * ranks()});
   const std::array places{std::uint64_t{0}, part / 2 + 1, part - 1};
-  const auto place = [&](int of, std::uint64_t index) { return all.view(of * part + index, 1); };
+  const auto place = [&](int of, std::uint64_t index) {
+    return all.slice(0, of * part + index, 1);
+  };
   const auto mark_own_part = [&](std::uint64_t value) {
     for (const auto index : places)
       place(rank(), index).copy_from(device().tensor(std::array{value}));
@@ -221,7 +224,7 @@ TEST(Large, MovesMoreBytesThanAnIntCounts) {
     }
   };
   mark_own_part(rank() + 1);
-  world().all_gather(all.view(rank() * part, part), {.axis = 0, .out = all});
+  world().all_gather(all.slice(0, rank() * part, part), {.axis = 0, .out = all});
   expect_marks([](int of) { return of + 1; });
   world().all_reduce(all, {.out = all});
   expect_marks([](int of) { return (of + 1) * ranks(); });

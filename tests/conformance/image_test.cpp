@@ -268,6 +268,16 @@ TEST(Image, OneKernelServesImagesOfAnySize) {
   }
 }
 
+TEST(Image, EmptyLikeKeepsTheSidesAndTheDimensions) {
+  const wk::Image flat(device(), ImageFormat::r8_unorm, 3, 2);
+  for (const wk::Image& image : {flat, wk::Image(device(), ImageFormat::r8_unorm, 3, 2, 1)}) {
+    const wk::Image like = image.empty_like(ImageFormat::r32_float);
+    EXPECT_EQ(like.format(), ImageFormat::r32_float);
+    EXPECT_EQ(like.size(), wk::Extent(3, 2, 1));
+    EXPECT_EQ(like.dimensions(), image.dimensions());
+  }
+}
+
 TEST(Image, LargeOnesSurviveTheRoundTrip) {
   for (const TexelIndex size : {TexelIndex{1501, 901, 1}, {131, 127, 71}, {1100, 1000, 2}}) {
     const std::vector<std::uint32_t> texels = counting<std::uint32_t>(size[0] * size[1] * size[2]);

@@ -151,7 +151,7 @@ TEST_F(Wrap, WrapsOfTheSameBytesOverlap) {
   };
   EXPECT_TRUE(part(0, 5).may_overlap(part(4, 5)));
   EXPECT_FALSE(part(0, 5).may_overlap(part(5, 5)));
-  EXPECT_TRUE(part(0, 9).view(2, 3).is_same_view(part(2, 3)));
+  EXPECT_TRUE(part(0, 9).slice(0, 2, 3).is_same_view(part(2, 3)));
   EXPECT_FALSE(part(1, 3).is_same_view(part(2, 3)));
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, "overlap", [&] {
     wk::wrap(device(), data, 4).copy_from(wk::wrap(device(), data + 3, 4));
@@ -169,7 +169,7 @@ TEST_F(Wrap, OurOwnMemoryComesBackAsAView) {
   const std::weak_ptr watched = owner;
   std::optional<wk::Tensor> back =
       wk::wrap(device(), data + 2, DType::f32, {3}, {.owner = std::move(owner)});
-  EXPECT_TRUE(back->is_same_view(own->view(2, 3)));
+  EXPECT_TRUE(back->is_same_view(own->slice(0, 2, 3)));
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, "only in part",
                      [&] { wk::wrap(device(), data + 2, 7); }));
   own.reset();

@@ -55,7 +55,7 @@ TEST(Views, OperationsOnASliceEqualThoseOnACopy) {
     const wk::Tensor all = to_device(type, random_numbers(type, 1 + 72 * 32, 1), {1 + 72 * 32});
     const wk::Tensor b = to_device(type, random_numbers(type, 32UL * 16, 2), {32, 16});
     for (const int first : {0, 1}) {
-      const wk::Tensor slice = all.view(first, 72 * 32).reshape({72, 32}).view(3, 64);
+      const wk::Tensor slice = all.slice(0, first, 72 * 32).reshape({72, 32}).slice(0, 3, 64);
       const wk::Tensor copy = to_device(type, to_host(slice), {64, 32});
       EXPECT_EQ(to_host(copy)[0], to_host(all)[first + 3 * 32]);
       const double step = 8 * epsilon_of(type);
@@ -85,14 +85,14 @@ TEST(Views, WhatLiesOutsideOrOverlapsIsRefused) {
                      [&] { static_cast<void>(buffer.view(11, 2)); }));
   EXPECT_TRUE(throws(invalid_argument, "do not lie within 12",
                      [&] { static_cast<void>(buffer.view(2, UINT64_MAX)); }));
-  EXPECT_TRUE(throws(invalid_argument, "within the shape 3x4",
-                     [&] { static_cast<void>(tensor.view(2, 2)); }));
+  EXPECT_TRUE(throws(invalid_argument, "within axis 0 of the shape 3x4",
+                     [&] { static_cast<void>(tensor.slice(0, 2, 2)); }));
   EXPECT_TRUE(
       throws(invalid_argument, "overlap", [&] { buffer.view(0, 4).copy_from(buffer.view(3, 4)); }));
   EXPECT_TRUE(throws(invalid_argument, "the source has 8 bytes, but the target has 48",
                      [&] { buffer.copy_from(buffer.view(0, 2)); }));
   EXPECT_TRUE(throws(invalid_argument, "the source is 1x4 i32, but the target is 3x4 i32",
-                     [&] { tensor.copy_from(tensor.view(0, 1)); }));
+                     [&] { tensor.copy_from(tensor.slice(0, 0, 1)); }));
   EXPECT_TRUE(throws(invalid_argument, "a view from byte 4 on", [&] {
     const wk::Tensor part(buffer.view(1, 4), {4});
     device().launch(double_into<wk::Vec<int, 4>>, wk::Threads{1}, part, part);

@@ -57,6 +57,19 @@ TEST(Struct, FieldsAreReadAndWrittenInPlace) {
   EXPECT_TRUE(all.download() == host);
 }
 
+struct Cursors {
+  int read;
+  int write;
+};
+WK_STRUCT(Cursors, read, write);
+
+TEST(Struct, AFieldMayBeCalledRead) {
+  const wk::Kernel catch_up = [](wk::Span<Cursors> all) { all[0].read = all[0].write; };
+  const auto all = device().upload({Cursors{1, 7}});
+  device().launch(catch_up, wk::Groups{1, 1}, all);
+  EXPECT_EQ(all.download()[0].read, 7);
+}
+
 wk::Val<Motion> slowed(const wk::Val<Motion>& motion) { return {motion.velocity / 2, 0}; }
 
 TEST(Struct, WholeValuesMoveThroughVariablesAndArrays) {

@@ -19,7 +19,7 @@ TEST(Views, SliceAndSelectNameTheirElements) {
   EXPECT_EQ(odd.stride(0), 5);
   EXPECT_EQ(odd.stride(-1), 2);
   EXPECT_THAT(to_host(odd), ElementsAre(1, 3, 6, 8, 11, 13));
-  EXPECT_THAT(to_host(odd.view(1, 2)), ElementsAre(6, 8, 11, 13));
+  EXPECT_THAT(to_host(odd.slice(0, 1, 2)), ElementsAre(6, 8, 11, 13));
   EXPECT_THAT(to_host(odd.select(1, 1)), ElementsAre(3, 8, 13));
   EXPECT_EQ(odd.storage().size(), 13);
   const Tensor one = odd.select(0, 2).select(0, 0);
@@ -42,7 +42,7 @@ TEST(Views, BroadcastsAndWindowsRepeatElements) {
   EXPECT_EQ(wide.size(), 12);
   EXPECT_EQ(wide.storage().size(), 2);
   EXPECT_THAT(to_host(wide), ElementsAre(0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1));
-  EXPECT_THAT(to_host(numbered({9}).view(2, 7).as_strided({3, 2}, {2, 1}, 1)),
+  EXPECT_THAT(to_host(numbered({9}).slice(0, 2, 7).as_strided({3, 2}, {2, 1}, 1)),
               ElementsAre(3, 4, 5, 6, 7, 8));
   EXPECT_THAT(to_host(numbered({4}).as_strided({2, 3}, {1, 1})), ElementsAre(0, 1, 2, 1, 2, 3));
 }
@@ -50,7 +50,7 @@ TEST(Views, BroadcastsAndWindowsRepeatElements) {
 TEST(Views, OfNothingAreEmpty) {
   const Tensor a = numbered({3, 4}).transposed();
   for (const Tensor& none :
-       {a.slice(0, 4, 0), a.view(1, 2).view(0, 0), a.slice(1, 1, 0).transposed(),
+       {a.slice(0, 4, 0), a.slice(0, 1, 2).slice(0, 0, 0), a.slice(1, 1, 0).transposed(),
         a.slice(1, 0, 0).select(0, 3), a.slice(1, 0, 0).reshape({0, 7}),
         numbered({1}).broadcast_to({2, 0})}) {
     EXPECT_EQ(none.size(), 0);
@@ -62,7 +62,7 @@ TEST(Views, OfNothingAreEmpty) {
 
 TEST(Views, ContiguousCopiesOnlyIfItMust) {
   const Tensor a = numbered({3, 4});
-  for (const Tensor& whole : {a, a.view(1, 2), a.view(1, 1).transposed(), a.select(0, 2)}) {
+  for (const Tensor& whole : {a, a.slice(0, 1, 2), a.slice(0, 1, 1).transposed(), a.select(0, 2)}) {
     EXPECT_TRUE(whole.is_contiguous());
     EXPECT_TRUE(whole.contiguous().is_same_view(whole));
   }
@@ -86,7 +86,7 @@ bool evenly_spaced(const Numbers& places, const Shape& shape) {
 TEST(Views, ReshapeIsAViewWheneverStridesCanSayIt) {
   const Tensor a = numbered({4, 6, 4});
   for (const Tensor& view :
-       {a.view(0, 1), a.select(2, 1), a.slice(2, 0, 1).transposed(0, 1),
+       {a.slice(0, 0, 1), a.select(2, 1), a.slice(2, 0, 1).transposed(0, 1),
         a.select(0, 1).transposed(), a.slice(1, 0, 3).slice(2, 0, 2, 2),
         a.slice(1, 0, 3, 2).slice(2, 1, 2), a.select(0, 0).select(1, 0).broadcast_to({2, 2, 6}),
         numbered({}).broadcast_to({4, 6})}) {
@@ -99,8 +99,14 @@ TEST(Views, ReshapeIsAViewWheneverStridesCanSayIt) {
       EXPECT_EQ(elements_of(result), places);
       EXPECT_EQ(view.can_view_as(shape), evenly_spaced(places, shape));
       EXPECT_EQ(result.may_overlap(a) || result.may_overlap(view), view.can_view_as(shape));
+      if (view.can_view_as(shape)) {
+        EXPECT_TRUE(view.view_as(shape).is_same_view(result));
+      } else {
+        EXPECT_REFUSED(view.view_as(shape), "reshape would copy it");
+      }
     }
     EXPECT_FALSE(view.can_view_as({25}));
+    EXPECT_REFUSED(view.view_as({25}), "24 elements cannot take the shape 25");
   }
 }
 
@@ -113,7 +119,7 @@ TEST(Views, ReinterpretKeepsTheBytes) {
   EXPECT_EQ(words.alignment(), 4);
   EXPECT_THAT(words.download<std::uint32_t>(), ElementsAre(0x07060504, 0x0F0E0D0C, 0x17161514));
   EXPECT_TRUE(words.reinterpret(DType::u8).is_same_view(bytes.slice(1, 4, 4)));
-  EXPECT_EQ(bytes.view(0, 0).reinterpret(DType::u16).shape(), (Shape{0, 4}));
+  EXPECT_EQ(bytes.slice(0, 0, 0).reinterpret(DType::u16).shape(), (Shape{0, 4}));
 
   const Tensor odd_rows = bytes.as_strided({2, 4}, {6, 1});
   for (const Tensor& broken : {bytes.slice(1, 0, 6), bytes.slice(1, 2, 4), bytes.slice(1, 0, 4, 2),
@@ -124,11 +130,11 @@ TEST(Views, ReinterpretKeepsTheBytes) {
 
 TEST(Views, OverlapIsJudgedFromFirstElementToLast) {
   const Tensor a = numbered({4, 4});
-  EXPECT_FALSE(a.view(0, 2).may_overlap(a.view(2, 2)));
-  EXPECT_TRUE(a.view(0, 3).may_overlap(a.view(2, 2)));
+  EXPECT_FALSE(a.slice(0, 0, 2).may_overlap(a.slice(0, 2, 2)));
+  EXPECT_TRUE(a.slice(0, 0, 3).may_overlap(a.slice(0, 2, 2)));
   EXPECT_TRUE(a.select(1, 0).may_overlap(a.select(1, 1)));
   EXPECT_FALSE(a.may_overlap(numbered({4, 4})));
-  EXPECT_FALSE(a.view(1, 1).reinterpret(DType::u8).may_overlap(a.view(2, 1)));
+  EXPECT_FALSE(a.slice(0, 1, 1).reinterpret(DType::u8).may_overlap(a.slice(0, 2, 1)));
 }
 
 TEST(Views, AreWrittenThroughAndKeepTheirMemoryAlive) {
@@ -139,7 +145,7 @@ TEST(Views, AreWrittenThroughAndKeepTheirMemoryAlive) {
   square.copy_from(square.transposed());
   EXPECT_THAT(to_host(a), ElementsAre(10, 1, 4, 20, 30, 40));
   const Tensor flat = a.reshape({6});
-  flat.view(1, 5).copy_from(flat.view(0, 5));
+  flat.slice(0, 1, 5).copy_from(flat.slice(0, 0, 5));
   EXPECT_THAT(to_host(a), ElementsAre(10, 10, 1, 4, 20, 30));
 
   const Tensor column = numbered({2, 3}).select(1, 2);
@@ -168,7 +174,7 @@ TEST(Views, MistakesAreNamed) {
   EXPECT_REFUSED(a.transposed().reshape({5}), "12 elements cannot take the shape 5");
   EXPECT_REFUSED(a.transposed().buffer<float>(), "take its contiguous()");
   EXPECT_REFUSED(a.copy_from(a.transposed()), "the source is 4x3 f32, but the target is 3x4 f32");
-  EXPECT_REFUSED(a.view(0, 1).broadcast_to({3, 4}).copy_from(a), "is a broadcast view");
+  EXPECT_REFUSED(a.slice(0, 0, 1).broadcast_to({3, 4}).copy_from(a), "is a broadcast view");
 }
 
 TEST(Views, OfATensorWithNoMemoryAreRefused) {

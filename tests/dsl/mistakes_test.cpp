@@ -33,6 +33,7 @@ static_assert(!Adds<wk::Val<int>, double>, "a fraction is not cut silently");
 static_assert(!Adds<F, wk::Ref<float>&>, "a named element would be a late load");
 static_assert(!ShortCircuits<wk::Val<bool>, wk::Val<bool>>);
 static_assert(!std::is_constructible_v<bool, wk::Val<bool>>);
+static_assert(std::same_as<decltype(!std::declval<wk::Var<bool>&>()), wk::Val<bool>>);
 static_assert(!std::is_assignable_v<F&, F> && !std::is_copy_constructible_v<wk::Var<float>>);
 static_assert(std::is_assignable_v<wk::Ref<float>, F> &&
               !std::is_assignable_v<wk::Ref<const float>, F>);

@@ -108,6 +108,27 @@ TEST(Launch, AKernelIsTracedOnceForEachWorkgroupSize) {
   EXPECT_EQ(*traces, 2);
 }
 
+TEST(Device, TakesElementsInBraces) {
+  const Device device = open_device("simulated");
+  EXPECT_EQ(device.upload({1.F, 2.F}).download(), (std::vector{1.F, 2.F}));
+  EXPECT_EQ(device.upload<double>({3}).download(), std::vector{3.0});
+  const Tensor column = device.tensor<float>({1, 2, 3}, {3, 1});
+  EXPECT_EQ(column.shape(), (Shape{3, 1}));
+  EXPECT_EQ(column.download<float>(), (std::vector{1.F, 2.F, 3.F}));
+  EXPECT_EQ(device.tensor({true, false}).download<bool>(), (std::vector{true, false}));
+}
+
+TEST(Device, AKernelGetsTheTileSidesForTheProblemThatItStates) {
+  const Device device = open_device("simulated");
+  const MmaProblem small{.m = 8, .n = 8, .k = 8};
+  MmaSchedule seen;
+  device.launch(Kernel([&] { seen = mma_schedule<float>(small); }), Threads{1});
+  EXPECT_EQ(seen, mma_schedule(device.info(), DType::f32, small));
+  EXPECT_NE(seen, mma_schedule(device.info(), DType::f32));
+}
+
+static_assert(std::same_as<decltype(Tensor().shape()), Shape>, "it outlives a temporary");
+
 TEST(Tensor, ItsShapeAndTypeAreChecked) {
   const Device device = open_device("simulated");
   const Tensor tensor = device.tensor(std::array{1, 2, 3, 4, 5, 6}, {2, std::size_t{3}});

@@ -136,6 +136,21 @@ TEST_F(Tuner, TheFastestHoldsForThatProblemAndDeviceInThisProcessAndTheNext) {
   EXPECT_EQ(run(), usual);
 }
 
+TEST_F(Tuner, PartsOfAProblemOutliveWhatTheyWereMadeFrom) {
+  Shape shape{3, 4};
+  std::string word = "before";
+  const ProblemPart first = shape;
+  const ProblemPart second = word;
+  shape = {5};
+  word = "later!";
+  const auto results = wavekiln::tune(device, [&] {
+    run_tuned(
+        device, "work", {first, second}, usual, [&] { return others; },
+        [&](const Schedule&) { device.launch(kernel, Groups{1, 1}, 0); });
+  });
+  EXPECT_EQ(results.at(0).problem, "3x4 before");
+}
+
 TEST_F(Tuner, AGainWithinTheNoiseKeepsTheUsualSchedule) {
   others = {{199, 1}};
   EXPECT_EQ(tune()[0].best, usual);

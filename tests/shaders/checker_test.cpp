@@ -19,7 +19,7 @@ class Checker : public EachForm {
     const auto report = [&](bool wrong) {
       wk::ShaderArguments arguments;
       for (const int binding : {0, 1, 2}) arguments.bind(binding, device().zeros<int>(2048));
-      arguments.specialise(0, idiom).specialise(1, wrong);
+      arguments.specialize(0, idiom).specialize(1, wrong);
       return wk::test::report_of(device(), [&] { shader.launch(device(), 3, arguments); });
     };
     EXPECT_EQ(report(false), "");

@@ -22,7 +22,7 @@ class Features : public EachForm {
     const auto results = device().zeros<std::uint32_t>(size);
     load("glsl/pitfalls")
         .launch(device(), groups,
-                ShaderArguments().bind(0, results).push(count).specialise(0, which));
+                ShaderArguments().bind(0, results).push(count).specialize(0, which));
     return results.download();
   }
 };
@@ -62,7 +62,7 @@ TEST_P(Features, TheMemoryModelHintsAndClearedSharedMemoryAreRead) {
   const auto results = device().zeros<std::uint32_t>(10);
   const auto flag = device().upload(std::vector<std::uint32_t>{100});
   load("glsl/memory_model")
-      .launch(device(), 1, ShaderArguments().bind(0, results).bind(1, flag).specialise(0, 10));
+      .launch(device(), 1, ShaderArguments().bind(0, results).bind(1, flag).specialize(0, 10));
   EXPECT_THAT(results.download(), testing::Each(100 + 2 + 4 + 6 + 8));
 }
 
@@ -103,7 +103,7 @@ TEST_P(Features, SpecialisationConstantsSetValuesAndSizes) {
   ShaderArguments arguments;
   shader.launch(device(), 1, arguments.bind(0, results));
   EXPECT_THAT(results.download(), ElementsAre(3, 3.5, 0, 0, 0, 0));
-  arguments.specialise(0, 3).specialise(1, 9).specialise(2, 2).specialise(7, true).specialise(99,
+  arguments.specialize(0, 3).specialize(1, 9).specialize(2, 2).specialize(7, true).specialize(99,
                                                                                               1);
   shader.launch(device(), 1, arguments);
   EXPECT_THAT(results.download(), ElementsAre(12, 10, 8, 6, 4, 2));
@@ -176,7 +176,7 @@ class Faults : public EachForm {
                   ShaderArguments()
                       .bind(0, device().zeros<float>(4))
                       .bind(1, device().zeros<float>(4 + 3 * 4))
-                      .specialise(0, which));
+                      .specialize(0, which));
     });
   }
 
@@ -245,9 +245,9 @@ TEST(Shaders, WrongArgumentsAreRefusedByName) {
   EXPECT_TRUE(refused("glsl/constants", ShaderArguments().bind(0, buffer),
                       "too small: it has 4 bytes and the shader declares 8"));
   EXPECT_TRUE(
-      refused("glsl/constants", ShaderArguments().specialise(0, -1), "-1 does not fit in u32"));
+      refused("glsl/constants", ShaderArguments().specialize(0, -1), "-1 does not fit in u32"));
   EXPECT_TRUE(
-      refused("glsl/constants", ShaderArguments().specialise(1, 0.5), "takes i32, not a float"));
+      refused("glsl/constants", ShaderArguments().specialize(1, 0.5), "takes i32, not a float"));
   EXPECT_TRUE(refused("glsl/images", ShaderArguments().bind(0, buffer),
                       "picture (binding 0) needs an image"));
   EXPECT_TRUE(refused("glsl/flow", ShaderArguments().bind(0, wk::open_simulator(4).zeros<int>(32)),

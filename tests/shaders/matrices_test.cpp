@@ -58,7 +58,7 @@ class SubgroupMatrices : public testing::Test {
     for (const std::uint32_t value :
          {2 * device().info().subgroup_size, static_cast<std::uint32_t>(which), shape.rows,
           shape.columns, shape.depth, by_columns & 1, by_columns >> 1 & 1, by_columns >> 2}) {
-      arguments.specialise(id++, value);
+      arguments.specialize(id++, value);
     }
     wk::Shader::from_file(module_path("glsl/subgroup_matrices", form))
         .launch(device(), 1, arguments);

@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 using enum DType;
-using enum SpirvDescriptor;
+using enum SpirvBindingKind;
 
 using Export = WithSpirvTools;
 

@@ -8,6 +8,7 @@ struct Access {
   static const auto& definition(const auto& kernel) { return kernel.definition_; }
   static auto& state(const auto& device) { return *device.state_; }
   static const auto& shared_state(const auto& device) { return device.state_; }
+  static const auto& value(const auto& holder) { return holder.value_; }
   static auto place(const auto& element) { return element.place_; }
 };
 

@@ -101,7 +101,7 @@ constexpr auto formula(Formula body, Location where, As&&... operands) {
   if constexpr (OnDevice<As...>) {
     const auto hold = [where]<class A>(A&& operand) -> ValLike<A> {
       if constexpr (Expression<A>) {
-        return ValLike<A>(std::forward<A>(operand).read(where));
+        return ValLike<A>(std::forward<A>(operand).wavekiln_value(where));
       } else {
         return operand;
       }

@@ -109,12 +109,11 @@ struct Structure {
                                  .count = sizeof...(Fields),
                                  .fields = fields};
 
-  static_assert(
-      [] {
-        std::int64_t last = -1;
-        return ((std::exchange(last, Fields::field.offset) < Fields::field.offset) && ...);
-      }(),
-      "WK_STRUCT: name the fields in the order in which they are declared");
+  static constexpr bool is_in_order = [] {
+    std::int64_t last = -1;
+    return ((std::exchange(last, Fields::field.offset) < Fields::field.offset) && ...);
+  }();
+  static_assert(is_in_order, "WK_STRUCT: name the fields in the order in which they are declared");
 };
 
 /// `WK_STRUCT` declares this function beside the struct.

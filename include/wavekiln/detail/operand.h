@@ -1,6 +1,7 @@
 // What may stand where a device value is wanted, and the operators that take it.
 #pragma once
 
+#include <wavekiln/detail/refuse.h>
 #include <wavekiln/detail/trace.h>
 
 namespace wavekiln {
@@ -53,11 +54,17 @@ inline constexpr const Layout& moved_as =
     layout_of<std::conditional_t<TileType<T>, ElementOf<T>, T>>;
 
 /// Something that has a value on the device. An element of memory counts only as a temporary, so
-/// that `auto t = buffer[i]` cannot turn into a load at some later point.
+/// that `auto t = buffer[i]` cannot turn into a load at some later point. The member's name is
+/// one that no field of a user's struct has.
 template <class A>
-concept Expression = requires(A&& a) { std::forward<A>(a).read(Location{}); };
+concept Expression = requires(A&& a) { std::forward<A>(a).wavekiln_value(Location{}); };
 template <class... As>
 concept OnDevice = (Expression<As> || ...);
+/// A `Val`, `Var` or `Ref`, whether or not it may be read.
+template <class A>
+concept Traced = Expression<std::remove_cvref_t<A>>;
+template <class A>
+concept NamedElement = Traced<A> && !Expression<A>;
 
 template <class A>
 struct Held {
@@ -108,7 +115,7 @@ struct Operand {
   template <class A>
     requires ExpressionOf<A, T> || ExpressionOf<A, ElementOf<T>>
   Operand(A&& expression, Location line = Location::current())
-      : value(widened(std::forward<A>(expression).read(line), line)), where(line) {}
+      : value(widened(std::forward<A>(expression).wavekiln_value(line), line)), where(line) {}
   template <LiteralFor<ElementOf<T>> H>
   Operand(H literal, Location line = Location::current())
       : value(widened(constant(dtype_of<ElementOf<T>>, literal, line), line)), where(line) {}
@@ -120,6 +127,11 @@ struct Operand {
     requires PiecesOf<T, As...>
   Operand(As&&... pieces)
       : value(assembled(std::index_sequence_for<As...>{}, std::forward<As>(pieces)...)) {}
+  // clang-format off
+  WK_DETAIL_REFUSE(WK_DETAIL_NAMED, Operand(NamedElement auto&& element)
+                   requires ExpressionOf<std::remove_cvref_t<decltype(element)>, T> ||
+                            ExpressionOf<std::remove_cvref_t<decltype(element)>, ElementOf<T>>);
+  // clang-format on
 
   Value value;
   Location where;
@@ -137,16 +149,21 @@ struct Operand {
   }
 };
 
+/// A value of either side that cannot stand for a `T`.
+template <class A, class T>
+concept Unfit = (Expression<A> || Storable<TypeOf<A>>) && !std::convertible_to<A, Operand<T>>;
+
 /// An index of any integer type.
 struct Index {
   template <Expression A>
     requires Integer<TypeOf<A>>
   Index(A&& expression, Location line = Location::current())
-      : value(std::forward<A>(expression).read(line)), where(line) {}
+      : value(std::forward<A>(expression).wavekiln_value(line)), where(line) {}
   template <Integer H>
   Index(H literal, Location line = Location::current())
       : value(constant(Count(literal) <= INT32_MAX ? DType::u32 : DType::u64, literal, line)),
         where(line) {}
+  WK_DETAIL_REFUSE(WK_DETAIL_NAMED, Index(NamedElement auto&&));
 
   Value value;
   Location where;
@@ -159,8 +176,8 @@ struct ShiftCount : Operand<T> {
   template <Expression A>
     requires(Integer<TypeOf<A>> && !std::same_as<TypeOf<A>, ElementOf<T>>)
   ShiftCount(A&& count, Location line = Location::current())
-      : Operand<T>(Val<ElementOf<T>>(
-                       convert(dtype_of<ElementOf<T>>, std::forward<A>(count).read(line), line)),
+      : Operand<T>(Val<ElementOf<T>>(convert(dtype_of<ElementOf<T>>,
+                                             std::forward<A>(count).wavekiln_value(line), line)),
                    line) {}
 };
 
@@ -169,29 +186,29 @@ Val<Result> record(Operation operation, Location where, Values... operands) {
   return Val<Result>(apply(operation, std::array<Value, sizeof...(Values)>{operands...}, where));
 }
 
-/// These catch what no operator takes, so that the error is one line, which shows its comment.
-namespace operands_do_not_match {
+/// Every device value has `Base` as a base, by which operators in this namespace are found. Most
+/// are in mistakes.h. These outrank the built-in ones, which the deleted conversion to `bool`
+/// brings in.
+namespace mistakes {
 struct Base {};
-struct Any {
-  Any(const auto& /*anything*/);
-};
+
+template <ExpressionOf<bool> A>
+Val<TypeOf<A>> operator!(A&& a) {
+  return record<TypeOf<A>>(Operation::bit_not, {}, std::forward<A>(a).wavekiln_value({}));
+}
 // clang-format off
-template <class = void> void operator+(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator-(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator*(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator/(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator%(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator<(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator<=(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator>(Any, Any) = delete;  // Use cast<T>, and no named x[i].
-template <class = void> void operator>=(Any, Any) = delete;  // Use cast<T>, and no named x[i].
+WK_DETAIL_REFUSE(WK_DETAIL_NAMED, void operator!(NamedElement auto&&));
+WK_DETAIL_REFUSE_PAIR("&& could not short-circuit: write (a) & (b), or and_then",
+                      operator&&, Traced<A> || Traced<B>);
+WK_DETAIL_REFUSE_PAIR("|| could not short-circuit: write (a) | (b), or or_else",
+                      operator||, Traced<A> || Traced<B>);
 // clang-format on
-}  // namespace operands_do_not_match
+}  // namespace mistakes
 
 /// The operators of everything that has a value of type `T`. Both sides have the same element
 /// type; `cast` converts.
 template <class T>
-class Operators : operands_do_not_match::Base {
+class Operators : mistakes::Base {
   using In = Operand<T>;
   using Truth = Like<T, bool>;
   /// Vectors are equal or not as a whole.
@@ -246,8 +263,12 @@ class Operators : operands_do_not_match::Base {
     return record<T>(Operation::bit_not, a.where, a.value);
   }
 
-  friend void operator&&(In, In) = delete;  // It could not short-circuit: write `&` or `and_then`.
-  friend void operator||(In, In) = delete;  // It could not short-circuit: write `|` or `or_else`.
+ public:
+  // clang-format off
+  WK_DETAIL_REFUSE("the host cannot test a device value: write WK_IF (c), WK_WHILE (c), "
+                   "select(c, a, b) or for (auto i : range(n))",
+                   explicit operator bool() const requires std::same_as<T, bool>);
+  // clang-format on
 };
 
 }  // namespace detail

@@ -77,8 +77,8 @@ consteval DType tensor_type() {
 template <class P>
 struct Binding {
   static_assert(Scalar<P>,
-                "a kernel's parameters are Val<T>, Constant<T>, Span<T>, Matrix<T>, images and "
-                "samplers, by value");
+                "a kernel's parameters are Val<T>, Constant<T>, Span<T>, Matrix<T>, ImageView<T> "
+                "and Val<Sampler>, by value");
   static constexpr Parameter parameter{ParameterKind::scalar, dtype_of<P>, true};
   static Val<P> traced(const ParameterValues& values) { return Val<P>(values[0]); }
   template <class A>
@@ -208,5 +208,15 @@ using ParametersOf = decltype(declared(std::function(std::declval<Function>())))
 template <std::size_t I, class Function>
   requires(I < std::tuple_size_v<ParametersOf<Function>>)
 using ParameterAt = std::tuple_element_t<I, ParametersOf<Function>>;
+
+/// A lambda or function that names the types of its parameters.
+template <class Function>
+concept Declares = requires { typename ParametersOf<Function>; };
+/// The kernel's type was deduced from `Function`, which still cannot be its body. From one with
+/// `auto` parameters, none are deduced.
+template <class Function, class... Ps>
+concept Misdeclared = !BodyFor<Function, Ps...> &&
+                      (std::same_as<ParametersOf<Function>, std::tuple<Ps...>> ||
+                       (sizeof...(Ps) == 0 && std::is_class_v<Function> && !Declares<Function>));
 
 }  // namespace wavekiln::detail

@@ -11,12 +11,12 @@ struct AttentionOptions {
   bool causal = false;
   /// Broadcasts to [..., heads, queries, keys]. Booleans say which keys are seen; floats are added
   /// to the scores.
-  std::optional<Tensor> mask;
+  std::optional<Tensor> mask{};
   /// How many keys are in use: an integer for each batch, or one for all. The rest of the cache may
   /// hold anything.
-  std::optional<Tensor> key_lengths;
-  std::optional<double> scale;  ///< Without it, 1 / sqrt(width).
-  std::optional<Tensor> out;
+  std::optional<Tensor> key_lengths{};
+  std::optional<double> scale{};  ///< Without it, 1 / sqrt(width).
+  std::optional<Tensor> out{};
 };
 
 /// `softmax(q k' * scale + mask) v`, for q of [..., heads, queries, width] and k and v of

@@ -7,8 +7,15 @@
 
 namespace wavekiln {
 
+namespace detail {
+WK_API Tensor fill_with(const Tensor& target, Literal value);
+}
+
+/// `a + b`
 WK_API Tensor add(const Tensor& a, const Tensor& b, const Output& options = {});
+/// `a - b`
 WK_API Tensor sub(const Tensor& a, const Tensor& b, const Output& options = {});
+/// `a * b`
 WK_API Tensor mul(const Tensor& a, const Tensor& b, const Output& options = {});
 /// True division, of integers too.
 WK_API Tensor div(const Tensor& a, const Tensor& b, const Output& options = {});
@@ -21,12 +28,18 @@ WK_API Tensor saxpy(double a, const Tensor& x, const Tensor& y, const Output& op
 /// The same elements in other memory. `a` broadcasts to the shape of a given output.
 WK_API Tensor copy(const Tensor& a, const Output& options = {});
 /// Sets every element of `target`, and gives it back. Throws for a value that its type cannot hold.
-WK_API Tensor fill(const Tensor& target, detail::Literal value);
+template <Scalar T>
+Tensor fill(const Tensor& target, T value) {
+  return detail::fill_with(target, value);
+}
 /// Converts as a kernel's `cast` does.
 WK_API Tensor cast(const Tensor& a, DType type, const Output& options = {});
 
+/// `max(a, 0)`
 WK_API Tensor relu(const Tensor& a, const Output& options = {});
+/// `1 / (1 + exp(-a))`
 WK_API Tensor sigmoid(const Tensor& a, const Output& options = {});
+/// The hyperbolic tangent.
 WK_API Tensor tanh(const Tensor& a, const Output& options = {});
 /// `a * sigmoid(a)`
 WK_API Tensor silu(const Tensor& a, const Output& options = {});
@@ -35,8 +48,9 @@ WK_API Tensor swiglu(const Tensor& gate, const Tensor& up, const Output& options
 
 struct GeluOptions {
   bool approximate = false;  ///< The form with tanh in place of erf.
-  std::optional<Tensor> out;
+  std::optional<Tensor> out{};
 };
+/// `a * (1 + erf(a / sqrt(2))) / 2`
 WK_API Tensor gelu(const Tensor& a, const GeluOptions& options = {});
 
 }  // namespace wavekiln

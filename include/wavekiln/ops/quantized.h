@@ -18,26 +18,30 @@ WK_API Tensor quantize(const Tensor& a, BlockFormat format, const Output& option
 WK_API Tensor dequantize(const Tensor& blocks, BlockFormat format, const Output& options = {});
 
 struct QuantizedMatmulOptions {
-  std::optional<Tensor> bias;
+  std::optional<Tensor> bias{};
   Activation activation = Activation::none;
-  std::optional<DType> type;  ///< Of the result. Without it: that of `out`, or else that of `x`.
-  std::optional<Tensor> out;
+  /// Of the result. Without it: that of `out`, or else that of `x`.
+  std::optional<DType> dtype{};
+  std::optional<Tensor> out{};
 };
 /// `x` of [..., k] times the transpose of n rows of k packed weights, giving [..., n]. The weights
 /// are unpacked in registers, and the products are summed in f32.
 WK_API Tensor quantized_matmul(const Tensor& x, const Tensor& weights, BlockFormat format,
                                const QuantizedMatmulOptions& options = {});
 
-/// `values * scale` is near the tensor that this was made from.
+/// `values * scale` is near the tensor that this was made from. It keeps its two fields.
 struct ScaledTensor {
   Tensor values;
   Tensor scale;  ///< f32, with length 1 along the axes that share one.
 };
-struct ScaleOptions {
-  std::optional<int> axis;  ///< Each vector along it gets a scale. Without it, all share one.
+struct QuantizeScaledOptions {
+  std::optional<int> axis{};  ///< Each vector along it gets a scale. Without it, all share one.
+  std::optional<Tensor> scale_out{};  ///< Takes the scale. It may not overlap `out`.
+  std::optional<Tensor> out{};        ///< Takes the values.
 };
 /// To i8 or an 8-bit float, scaled so that the largest magnitude is the type's. `matmul` takes the
 /// scales.
-WK_API ScaledTensor quantize(const Tensor& a, DType type, const ScaleOptions& options = {});
+WK_API ScaledTensor quantize_scaled(const Tensor& a, DType type,
+                                    const QuantizeScaledOptions& options = {});
 
 }  // namespace wavekiln

@@ -6,9 +6,9 @@
 namespace wavekiln {
 
 struct ReduceOptions {
-  std::optional<int> axis;  ///< Without one, all elements give a 0-d tensor.
-  bool keep_axis = false;   ///< What was reduced stays, with length 1.
-  std::optional<Tensor> out;
+  std::optional<int> axis{};  ///< Without one, all elements give a 0-d tensor.
+  bool keep_axis = false;     ///< What was reduced stays, with length 1.
+  std::optional<Tensor> out{};
 };
 
 // Booleans and integers are summed and multiplied in 64 bits.
@@ -25,7 +25,7 @@ WK_API Tensor dot(const Tensor& a, const Tensor& b, const ReduceOptions& options
 
 struct AxisOptions {
   int axis = -1;
-  std::optional<Tensor> out;
+  std::optional<Tensor> out{};
 };
 /// Running sums, each with its own element in it.
 WK_API Tensor cumsum(const Tensor& a, const AxisOptions& options = {});
@@ -33,7 +33,7 @@ WK_API Tensor cumsum(const Tensor& a, const AxisOptions& options = {});
 struct LengthOptions {
   int axis = -1;
   double epsilon = 1e-12;  ///< A shorter vector counts as this long.
-  std::optional<Tensor> out;
+  std::optional<Tensor> out{};
 };
 /// Divides each vector along the axis by its Euclidean length.
 WK_API Tensor normalize(const Tensor& a, const LengthOptions& options = {});
@@ -44,7 +44,7 @@ WK_API Tensor cosine_similarity(const Tensor& a, const Tensor& b,
 struct TransposeOptions {
   int first = -2;
   int second = -1;
-  std::optional<Tensor> out;
+  std::optional<Tensor> out{};
 };
 /// A copy with two axes swapped. `Tensor::transposed` gives the same as a view.
 WK_API Tensor transpose(const Tensor& a, const TransposeOptions& options = {});

@@ -105,20 +105,20 @@ void describe_needs(SpirvModule& described, const spirv::Shader& shader,
 
 SpirvBinding describe_binding(const ir::Module& module, const ir::Param& param,
                               const spirv::Slot& slot) {
-  SpirvBinding binding{param.name, slot.place, SpirvDescriptor::sampler, slot.read, slot.written};
+  SpirvBinding binding{param.name, slot.place, SpirvBindingKind::sampler, slot.read, slot.written};
   const ir::Type& type = module.type(param.value);
   if (slot.kind == SlotKind::buffer) {
-    binding.kind = SpirvDescriptor::storage_buffer;
+    binding.kind = SpirvBindingKind::storage_buffer;
     const ir::Type* inner = &module.types[type.element];
     binding.element_bytes = inner->kind == ir::TypeKind::array
                                 ? inner->stride
                                 : static_cast<std::uint32_t>(module.types.size_of(type.element));
     while (inner->kind == ir::TypeKind::array) inner = &module.types[inner->element];
-    if (inner->kind != ir::TypeKind::structure) binding.type = inner->scalar;
+    if (inner->kind != ir::TypeKind::structure) binding.dtype = inner->scalar;
   } else if (slot.kind != SlotKind::sampler) {
-    binding.kind = slot.kind == SlotKind::storage_image ? SpirvDescriptor::storage_image
-                                                        : SpirvDescriptor::sampled_image;
-    binding.type = type.scalar;
+    binding.kind = slot.kind == SlotKind::storage_image ? SpirvBindingKind::storage_image
+                                                        : SpirvBindingKind::sampled_image;
+    binding.dtype = type.scalar;
     binding.dimensions = type.count;
     binding.format = type.format;
   }
@@ -145,7 +145,7 @@ void describe_parameters(SpirvModule& described, const ir::Module& module,
   described.scalar_binding = layout.descriptor_count;
   described.bindings.push_back({.name = ".scalars",
                                 .binding = layout.descriptor_count,
-                                .kind = SpirvDescriptor::storage_buffer,
+                                .kind = SpirvBindingKind::storage_buffer,
                                 .read = true,
                                 .element_bytes = layout.scalar_bytes});
 }

@@ -282,7 +282,7 @@ void attend_in_passes(const AttentionProblem& problem, DType real,
   if (problem.key_lengths) write(Pass::values, values);
   const Tensor weights =
       softmax(scores).reshape({key_heads, shape[0] / key_heads * shape[1], keys});
-  problem.out.copy_from(matmul(weights, values, {.type = problem.out.dtype()}).reshape(shape));
+  problem.out.copy_from(matmul(weights, values, {.dtype = problem.out.dtype()}).reshape(shape));
 }
 
 /// Weighs each part's sums by how far its peak lies below the highest.

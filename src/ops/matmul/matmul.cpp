@@ -187,7 +187,7 @@ Tensor matmul(const Tensor& a, const Tensor& b, const MatmulOptions& options) {
   DType type = promote(a.dtype(), b.dtype());
   if (is_float8(type) || (!is_float(type) && product.fuses())) type = DType::f32;
   if (is_integer(type)) type = ops::sum_type(type);
-  type = options.type.value_or(options.out ? options.out->dtype() : type);
+  type = options.dtype.value_or(options.out ? options.out->dtype() : type);
   const Shape three{sizes.batch.elements(), sizes.rows, sizes.cols};
   const auto takes_view = [&](const Tensor& out) {
     return out.can_view_as(three) && matrix_layout(out.reshape(three)) &&

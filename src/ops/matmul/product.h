@@ -12,7 +12,7 @@ namespace wavekiln::ops {
 struct Product {
   /// The places in `fused`.
   enum Fused : std::uint8_t { a_scale, b_scale, bias, first_operand };
-  static constexpr std::size_t fused_count = first_operand + Epilogue::most_operands;
+  static constexpr std::size_t fused_count = first_operand + Epilogue::max_operands;
 
   Tensor a;
   Tensor b;

@@ -41,7 +41,7 @@ void describe_buffer(const Reader& reader, const Notes& notes, const Type& block
                    std::ranges::all_of(block.members, [](auto& it) { return it.notes->read_only; });
   into.fixed_bytes = block.bytes;
   if (block.open) into.element_bytes = block.members.back().type->notes->array_stride;
-  into.type = block.only_scalar();
+  into.dtype = block.only_scalar();
 }
 
 void describe_handle(const Reader& reader, const Notes& notes, const Type& type,
@@ -60,7 +60,7 @@ void describe_handle(const Reader& reader, const Notes& notes, const Type& type,
               : storage                        ? ShaderBindingKind::storage_image
                                                : ShaderBindingKind::sampled_image;
   into.read_only = into.kind != ShaderBindingKind::storage_image || notes.read_only;
-  into.type = image.scalar;
+  into.dtype = image.scalar;
   into.format = format_of(image);
   into.dimensions = dimensions_of(image);
 }
@@ -95,7 +95,7 @@ void merge_alias(ShaderBinding& into, ShaderBinding alias) {
   into.read_only &= alias.read_only;
   into.fixed_bytes = std::max(into.fixed_bytes, alias.fixed_bytes);
   if (into.element_bytes == 0) into.element_bytes = alias.element_bytes;
-  if (is_buffer(into.kind) && into.type != alias.type) into.type.reset();
+  if (is_buffer(into.kind) && into.dtype != alias.dtype) into.dtype.reset();
 }
 
 void describe_push_constants(Reader& reader) {

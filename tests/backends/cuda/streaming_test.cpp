@@ -31,7 +31,7 @@ TEST(CudaStreaming, AnUnalignedOutputGivesNeighboursToNeighbouringThreads) {
   const auto copied_to = [](std::uint32_t first) {
     return source_of([&](const Device& device) {
       relu(device.empty(DType::bf16, {8192}),
-           {.out = device.empty(DType::bf16, {9000}).view(first, 8192)});
+           {.out = device.empty(DType::bf16, {9000}).slice(0, first, 8192)});
     });
   };
   EXPECT_THAT(copied_to(8), HasSubstr("const uint4"));

@@ -97,7 +97,7 @@ TEST_P(Exported, ABuiltInOperationRunsOnTheGridThatItDescribes) {
                                   {"c", std::vector<float>(m * n)}}};
   for (const SpirvScalar& scalar : generated.module.scalars) {
     std::memcpy(&arguments.scalars[scalar.name], &generated.scalars[scalar.offset],
-                size_of(scalar.type));
+                size_of(scalar.dtype));
   }
   EXPECT_EQ(arguments.scalars["c.rows"], m);
   EXPECT_GT(generated.groups.x, 1U);

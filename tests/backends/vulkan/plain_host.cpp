@@ -89,7 +89,7 @@ class Host {
       : module_(module), arguments_(arguments), scalars_(module.scalar_bytes) {
     for (const SpirvScalar& scalar : module.scalars) {
       std::memcpy(&scalars_[scalar.offset], &arguments.scalars.at(scalar.name),
-                  size_of(scalar.type));
+                  size_of(scalar.dtype));
     }
   }
   Host(const Host&) = delete;
@@ -207,7 +207,7 @@ class Host {
     for (const SpirvConstant& constant : module_.constants) {
       if (!arguments_.constants.contains(constant.name)) continue;
       entries.push_back(
-          {constant.id, static_cast<std::uint32_t>(8 * values.size()), size_of(constant.type)});
+          {constant.id, static_cast<std::uint32_t>(8 * values.size()), size_of(constant.dtype)});
       values.push_back(arguments_.constants.at(constant.name));
     }
     const VkSpecializationInfo constants{static_cast<std::uint32_t>(entries.size()), entries.data(),
@@ -307,14 +307,14 @@ class Host {
   void fill(const SpirvBinding& binding) {
     VkDescriptorBufferInfo buffer{.range = VK_WHOLE_SIZE};
     VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
-    if (binding.kind == SpirvDescriptor::sampler) {
+    if (binding.kind == SpirvBindingKind::sampler) {
       image.sampler = MAKE(Sampler, VkSamplerCreateInfo{VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO});
     } else {
       const std::span<const std::byte> bytes =
           binding.binding == module_.scalar_binding
               ? scalars_
               : std::as_bytes(std::span(arguments_.memory.at(binding.name)));
-      if (binding.kind == SpirvDescriptor::storage_buffer) {
+      if (binding.kind == SpirvBindingKind::storage_buffer) {
         buffer.buffer = create_buffer(binding.name, bytes.size());
       } else {
         image.imageView = create_image(binding.name, bytes.size());

@@ -187,9 +187,9 @@ TEST(Attention, DecodingReadsOnlyTheUsedPartOfACache) {
     EXPECT_TRUE(sizes.is_right(
         {.causal = true,
          .key_lengths = to_device(DType::i32, {lengths.begin(), lengths.end()}, {3})}));
-    sizes.q = sizes.q.view(0, 1);
-    sizes.k = sizes.k.view(0, 1).slice(2, 0, lengths[0]);
-    sizes.v = sizes.v.view(0, 1).slice(2, 0, lengths[0]);
+    sizes.q = sizes.q.slice(0, 0, 1);
+    sizes.k = sizes.k.slice(0, 0, 1).slice(2, 0, lengths[0]);
+    sizes.v = sizes.v.slice(0, 0, 1).slice(2, 0, lengths[0]);
     EXPECT_TRUE(sizes.is_right({.causal = true}));
   }
 }

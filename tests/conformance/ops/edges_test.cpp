@@ -60,7 +60,7 @@ TEST_P(EveryOperation, WritesNothingAroundItsOutput) {
   for (const std::size_t left : {4, 5}) {  // Aligned, and not.
     Numbers expected(height * pitch, 77);
     const Tensor frame = floats(expected, {height, pitch});
-    apply(a, frame.view(1, 11).slice(1, left, cols));
+    apply(a, frame.slice(0, 1, 11).slice(1, left, cols));
     for (std::size_t i = 0; i < values.size(); ++i) {
       expected[(1 + i / cols) * pitch + left + i % cols] = values[i];
     }

@@ -87,7 +87,7 @@ TEST(Arithmetic, WritesIntoViewsAndOverItsOperands) {
   constexpr std::size_t n = 9001;
   const wk::Tensor a = floats(counting<double>(n));
   wk::add(a, a, {.out = a});
-  wk::add(a.view(0, n - 1), floats({1}), {.out = a.view(1, n - 1)});
+  wk::add(a.slice(0, 0, n - 1), floats({1}), {.out = a.slice(0, 1, n - 1)});
   Numbers expected{0};
   while (expected.size() < n) expected.push_back(2.0 * static_cast<double>(expected.size()) - 1);
   EXPECT_TRUE(matches(a, expected));

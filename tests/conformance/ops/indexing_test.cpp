@@ -77,7 +77,7 @@ TEST(IndexCopy, AnIndexOutOfRangeIsSkippedAndReported) {
     if (!device().info().supports(type)) continue;
     const Tensor whole = floats(Numbers(8, 9), {4, 2});
     const auto write = [&] {
-      wk::index_copy(whole.view(1, 2), to_device(type, {1, wrong}, {2}),
+      wk::index_copy(whole.slice(0, 1, 2), to_device(type, {1, wrong}, {2}),
                      floats({1, 2, 3, 4}, {2, 2}));
       device().synchronize();
     };

@@ -21,14 +21,14 @@ class Large : public testing::Test {
     }
     // Ones, but for a 3 at the very end.
     a = wk::fill(device().empty(DType::bf16, {rows, width}), 1);
-    wk::fill(a.select(0, rows - 1).view(width - 1, 1), 3);
+    wk::fill(a.select(0, rows - 1).slice(0, width - 1, 1), 3);
   }
 
   /// Every row but the last is `usual` throughout.
   static void expect_rows(const Tensor& result, double usual, double last_element) {
-    EXPECT_TRUE(matches(wk::min(result.view(0, rows - 1)), {usual}, 16));
-    EXPECT_TRUE(matches(wk::max(result.view(0, rows - 1)), {usual}, 16));
-    EXPECT_TRUE(matches(result.select(0, rows - 1).view(width - 1, 1), {last_element}, 16));
+    EXPECT_TRUE(matches(wk::min(result.slice(0, 0, rows - 1)), {usual}, 16));
+    EXPECT_TRUE(matches(wk::max(result.slice(0, 0, rows - 1)), {usual}, 16));
+    EXPECT_TRUE(matches(result.select(0, rows - 1).slice(0, width - 1, 1), {last_element}, 16));
   }
 
   Tensor a;
@@ -47,9 +47,9 @@ TEST_F(Large, OperationsAlongRowsReachTheEnd) {
   expect_rows(wk::softmax(a), 1.0 / width, peak / (peak + width - 1));
   expect_rows(wk::rms_norm(a, {.epsilon = 0}), 1, 3 / std::sqrt(1 + 8.0 / width));
   const Tensor sums = wk::cumsum(wk::cast(a, DType::f32)).select(1, width - 1);
-  EXPECT_THAT(to_host(sums.view(0, rows - 1)), Each(width));
+  EXPECT_THAT(to_host(sums.slice(0, 0, rows - 1)), Each(width));
   EXPECT_THAT(to_host(sums.select(0, rows - 1)), ElementsAre(width + 2));
-  EXPECT_THAT(to_host(wk::argmax(a, {.axis = 1}).view(rows - 2, 2)), ElementsAre(0, width - 1));
+  EXPECT_THAT(to_host(wk::argmax(a, {.axis = 1}).slice(0, rows - 2, 2)), ElementsAre(0, width - 1));
 }
 
 TEST_F(Large, WhatIndicesCannotReachIsRefused) {
@@ -70,7 +70,7 @@ TEST(LargeBytes, AreAllReached) {
   REQUIRE_TYPE(std::uint8_t);
   REQUIRE_TYPE(std::uint64_t);
   const Tensor a = wk::fill(device().empty(DType::u8, {elements}), 1);
-  wk::fill(a.view(elements - 1, 1), 5);
+  wk::fill(a.slice(0, elements - 1, 1), 5);
   wk::add(a, a, {.out = a});
   EXPECT_THAT(to_host(wk::max(a)), ElementsAre(10));
   EXPECT_THAT(to_host(wk::sum(a)), ElementsAre(2 * elements + 8));
@@ -101,10 +101,10 @@ TEST_F(FarBytes, AreTheResultAndEitherFactorOfAProduct) {
   wk::fill(column.select(0, rows - 1), 3);
   const Tensor row = wk::fill(device().empty(DType::i8, {width}), 2);
   wk::matmul(column, row.reshape({1, width}), {.bias = column, .out = all});
-  const Tensor left = wk::matmul(all, row, {.type = DType::i32});
-  const Tensor right = wk::matmul(row, all.transposed(), {.type = DType::i32});
+  const Tensor left = wk::matmul(all, row, {.dtype = DType::i32});
+  const Tensor right = wk::matmul(row, all.transposed(), {.dtype = DType::i32});
   for (const Tensor& sums : {left, right}) {
-    EXPECT_THAT(to_host(sums.view(0, rows - 1)), Each(6 * width));
+    EXPECT_THAT(to_host(sums.slice(0, 0, rows - 1)), Each(6 * width));
     EXPECT_THAT(to_host(sums.select(0, rows - 1)), ElementsAre(18 * width));
   }
 }
@@ -129,7 +129,7 @@ TEST_F(FarBytes, AreRefusedByNameWhereTheyMustBeTakenWhole) {
     return throws(wk::ErrorCode::limit_exceeded, what, operation);
   };
   const Tensor keys = all.reshape({4 * rows, width / 4});
-  EXPECT_TRUE(refused("attention: k is", [&] { wk::attention(keys.view(0, 1), keys, keys); }));
+  EXPECT_TRUE(refused("attention: k is", [&] { wk::attention(keys.slice(0, 0, 1), keys, keys); }));
   EXPECT_TRUE(refused("batch_norm: the input is", [&] { wk::batch_norm(all); }));
   EXPECT_TRUE(refused("max_pool2d: the input is",
                       [&] { wk::max_pool2d(all.reshape({1, rows, width}), 2); }));

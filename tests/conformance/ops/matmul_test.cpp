@@ -156,7 +156,7 @@ TEST(Matmul, HalvesAreSummedInF32AndMayStayThere) {
   REQUIRE_TYPE(wk::Float16);
   for (const size_t rows : {1, 3}) {
     const Tensor c = wk::matmul(filled_tensor(DType::f16, {rows, 300}, -229),
-                                filled_tensor(DType::f16, {300, 2}, 1), {.type = DType::f32});
+                                filled_tensor(DType::f16, {300, 2}, 1), {.dtype = DType::f32});
     EXPECT_THAT(to_host(c), testing::Each(-68700));
   }
 }
@@ -183,7 +183,7 @@ TEST(Matmul, TypesMeetAsInNumPy) {
   const Tensor small = to_device(DType::i8, {100, 100, -3, 4}, {2, 2});
   EXPECT_THAT(wk::matmul(small, small).download<std::int32_t>(),
               ElementsAre(9700, 10400, -312, -284));
-  EXPECT_THAT(wk::matmul(small, small, {.type = DType::i8}).download<std::int8_t>(),
+  EXPECT_THAT(wk::matmul(small, small, {.dtype = DType::i8}).download<std::int8_t>(),
               ElementsAre(-28, -96, -56, -28));
   EXPECT_THAT(wk::matmul(small, to_device(DType::f32, {0.5, 0.25}, {2})).download<float>(),
               ElementsAre(75, -0.5));

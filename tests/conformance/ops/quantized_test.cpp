@@ -73,7 +73,7 @@ void check_product(const wk::Tensor& x, const wk::Tensor& weights, BlockFormat f
   SCOPED_TRACE(to_string(x.shape()) + " by " + to_string(weights.shape()));
   const std::size_t depth = x.shape()[x.shape().rank() - 1];
   const double epsilon = x.size() / depth > 8 ? epsilon_of(x.dtype()) : 0;
-  EXPECT_TRUE(all_close(to_host(wk::quantized_matmul(x, weights, format, {.type = DType::f32})),
+  EXPECT_TRUE(all_close(to_host(wk::quantized_matmul(x, weights, format, {.dtype = DType::f32})),
                         host_product(x, weights, format), (epsilon / 2 + 2e-6) * std::sqrt(depth)));
 }
 
@@ -120,8 +120,10 @@ TEST(Dequantize, IsExactAtAnyAddress) {
     Bytes bytes = random_blocks(format, 15, 1);
     const Numbers expected = unpack(format, bytes);
     bytes.insert(bytes.begin(), 0);
-    const wk::Tensor blocks =
-        device().tensor(bytes).view(1, bytes.size() - 1).reshape({5, 1, 3 * block_bytes(format)});
+    const wk::Tensor blocks = device()
+                                  .tensor(bytes)
+                                  .slice(0, 1, bytes.size() - 1)
+                                  .reshape({5, 1, 3 * block_bytes(format)});
     const wk::Tensor weights = wk::dequantize(blocks, format);
     EXPECT_EQ(weights.shape(), (wk::Shape{5, 1, 96}));
     EXPECT_EQ(to_host(weights), expected);
@@ -160,7 +162,7 @@ TEST(QuantizedMatmul, ViewsGiveWhatTheirCopiesWould) {
   const wk::Tensor x = random_tensor(DType::f32, {96, 2}).select(1, 1);
   const wk::Tensor weights = random_weights(q4, 22, 160);
   check_product(x, weights.slice(1, 18, 54).slice(0, 1, 7, 3), q4);
-  check_product(x, weights.slice(1, 0, 54).view(2, 1).broadcast_to({4, 54}), q4);
+  check_product(x, weights.slice(1, 0, 54).slice(0, 2, 1).broadcast_to({4, 54}), q4);
   check_product(x, weights.slice(1, 36, 54).transposed().contiguous().transposed(), q4);
 }
 
@@ -207,7 +209,7 @@ TEST(QuantizedMatmul, BiasAndActivationGoIntoAGivenOutputAndNothingBeyond) {
     const wk::Tensor room = device().zeros(DType::f32, {vectors + 2, 7});
     wk::quantized_matmul(
         x, weights, q8,
-        {.bias = bias, .activation = wk::Activation::relu, .out = room.view(1, vectors)});
+        {.bias = bias, .activation = wk::Activation::relu, .out = room.slice(0, 1, vectors)});
     const Numbers sums = host_product(x, weights, q8);
     const Numbers added = to_host(bias);
     Numbers expected(room.size());
@@ -222,7 +224,7 @@ TEST(QuantizedMatmul, ASumBeyondTheRangeOfF16IsRightInF32) {
   const wk::Tensor weights = wk::quantize(to_device(DType::f16, Numbers(96, -32), {1, 96}), q4);
   for (const std::size_t vectors : {std::size_t{1}, many}) {
     const wk::Tensor x = to_device(DType::f16, Numbers(vectors * 96, 22.375), {vectors, 96});
-    EXPECT_THAT(to_host(wk::quantized_matmul(x, weights, q4, {.type = DType::f32})),
+    EXPECT_THAT(to_host(wk::quantized_matmul(x, weights, q4, {.dtype = DType::f32})),
                 testing::Each(-68736));
   }
 }
@@ -257,7 +259,7 @@ TEST(QuantizedMatmul, PastTwoBillionWeightsAreMultipliedButNotUnpacked) {
   constexpr std::size_t rows = (1 << 19) + 3;
   const wk::Tensor last = random_weights(q4, 2, 4096);
   const wk::Tensor weights = device().zeros(DType::u8, {rows, last.shape()[1]});
-  weights.view(rows - 2, 2).copy_from(last);
+  weights.slice(0, rows - 2, 2).copy_from(last);
   const wk::Tensor x = random_tensor(DType::f32, {4096});
   Numbers expected = host_product(x, last, q4);
   expected.insert(expected.begin(), rows - 2, 0);
