@@ -16,7 +16,10 @@ using detail::Keeping;
 
 std::uint64_t version_of(const Tensor& tensor) { return Access::memory(tensor).block()->version; }
 
-bool is_exposed(const Tensor& tensor) { return Access::memory(tensor).block()->is_exposed; }
+/// Code that has the tensor's address may have written to it, and the version does not count that.
+bool may_have_changed(const Tensor& tensor, std::uint64_t since) {
+  return version_of(tensor) != since || Access::memory(tensor).block()->is_exposed;
+}
 
 const Tensor& restore(const Device& device, Slot& slot) {
   if (slot.live) return *slot.live;
@@ -28,22 +31,14 @@ const Tensor& restore(const Device& device, Slot& slot) {
   return live;
 }
 
-std::uint64_t total_version(const LoggedStep& step) {
-  std::uint64_t total = 0;
-  for (const SlotPointer& slot : step.arguments) total += slot->live ? version_of(*slot->live) : 0;
-  return total;
-}
-
 /// Slots are saved and restored one by one, so no two may share memory.
 Tensor own_copy(const Device& device, const Tensor& result) {
   if (result.device() != device) {
     fail(ErrorCode::invalid_argument, "a step on {} gave a tensor that is on {}", device.info().id,
          result.device().info().id);
   }
-  if (result.is_contiguous() && Access::memory(result).block().use_count() == 1 &&
-      !is_exposed(result)) {
-    return result;
-  }
+  const auto& block = Access::memory(result).block();
+  if (result.is_contiguous() && block.use_count() == 1 && !block->is_exposed) return result;
   Tensor copy = device.empty(result.dtype(), result.shape());
   copy.copy_from(result);
   return copy;
@@ -73,6 +68,7 @@ void Journal::apply(const Device& device, const LoggedStep& step) {
   const Tensor result = step.work(device, live);
   for (std::size_t i = 0; i < live.size(); ++i) {
     const Slot& slot = *step.arguments[i];
+    // Only the version counts here: a step may take a constant's address to read it.
     if (slot.keeping != Keeping::constant || version_of(live[i]) == slot.saved_version) continue;
     fail(ErrorCode::invalid_argument,
          "a step may write to a constant, its managed argument {}; make that checkpointed, or have "
@@ -112,18 +108,18 @@ void Journal::replay(const Device& device) {
 }
 
 void Journal::run(const Device& device, const LoggedStep& step) {
-  for (const SlotPointer& slot : step.arguments) restore(device, *slot);
-  const std::uint64_t before = total_version(step);
+  std::vector<std::uint64_t> before;
+  before.reserve(step.arguments.size());
+  for (const SlotPointer& slot : step.arguments)
+    before.push_back(version_of(restore(device, *slot)));
   try {
     apply(device, step);
     log_.push_back(step);
   } catch (...) {
-    const auto others_write = [](const SlotPointer& slot) {
-      return slot->live && is_exposed(*slot->live);
+    const auto is_intact = [](const SlotPointer& slot, std::uint64_t version) {
+      return slot->live && !may_have_changed(*slot->live, version);
     };
-    if (total_version(step) != before || std::ranges::any_of(step.arguments, others_write)) {
-      forget_device();
-    }
+    if (!std::ranges::equal(step.arguments, before, is_intact)) forget_device();
     throw;
   }
   for (const SlotPointer& slot : step.arguments) slot->last_step = log_.size();
@@ -142,9 +138,7 @@ std::uint64_t Journal::commit(const Device& device) {
   std::vector<std::pair<Slot*, std::vector<std::byte>>> fresh;
   for (const SlotPointer& slot : slots_) {
     if (slot->keeping != Keeping::checkpointed || !slot->live) continue;
-    if (slot->saved && version_of(*slot->live) == slot->saved_version && !is_exposed(*slot->live)) {
-      continue;
-    }
+    if (slot->saved && !may_have_changed(*slot->live, slot->saved_version)) continue;
     slot->live->download_bytes(fresh.emplace_back(slot.get(), slot->bytes()).second);
   }
 

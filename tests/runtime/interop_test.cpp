@@ -54,6 +54,17 @@ TEST(WrappedInADispatcher, AWriteByAddressIsCommittedAndAWrappedResultIsCopied) 
   EXPECT_THAT(result.download<int>(), ElementsAre(3));
 }
 
+TEST(WrappedInADispatcher, AWriteByAddressIsUndoneIfItsStepThrows) {
+  const Dispatcher dispatcher("simulated");
+  const ManagedTensor state = dispatcher.checkpointed(std::vector{1, 2}, {2});
+  const auto spoil = [](const Device&, const Tensor& live) {
+    *static_cast<int*>(address_of(live)) = 5;
+    throw std::runtime_error("half done");
+  };
+  EXPECT_THROW(dispatcher.call(spoil, state), std::runtime_error);
+  EXPECT_THAT(state.download<int>(), ElementsAre(1, 2));
+}
+
 #if defined(__linux__)
 
 /// Memory between two pages that no access may touch.
