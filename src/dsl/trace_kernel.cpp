@@ -129,8 +129,9 @@ std::shared_ptr<const KernelDefinition> define_kernel(std::string_view name,
                                                const dsl::Specialisation& specialisation) {
     return dsl::trace(kernel, body, where, device, specialisation);
   };
-  return std::make_shared<const KernelDefinition>(
-      KernelDefinition{std::string(name), parameters, std::move(build)});
+  KernelDefinition kernel{std::string(name), parameters, std::move(build)};
+  if (name == "kernel") kernel.where = {where.file_name(), where.line()};
+  return std::make_shared<const KernelDefinition>(std::move(kernel));
 }
 
 const std::string& name_of(const KernelDefinition& kernel) noexcept { return kernel.name; }

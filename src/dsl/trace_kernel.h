@@ -36,4 +36,6 @@ struct wavekiln::detail::KernelDefinition {
   /// or an `Any` that was not given.
   std::function<ir::Module(const KernelDefinition&, const DeviceInfo&, const dsl::Specialisation&)>
       build;
+  /// Set for a kernel that was given no name, so that an error of its launch says which it is.
+  SourceLine where{};
 };

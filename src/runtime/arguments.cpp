@@ -2,6 +2,8 @@
 // a temporary stalls the processor for a sixth of a launch's time.
 #include "runtime/arguments.h"
 
+#include <wavekiln/image.h>
+
 #include "dsl/layout.h"
 #include "dsl/literal.h"
 #include "runtime/image.h"
@@ -22,7 +24,13 @@ struct Binder {
   std::size_t index = 0;
 
   [[noreturn]] void refuse(ErrorCode code, const std::string& problem) const {
-    fail(code, "{}: argument {}: {}", kernel.name, index + 1, problem);
+    throw_error(code, text("{}: argument {}: {}", kernel.name, index + 1, problem), kernel.where);
+  }
+
+  void check_home(const detail::DeviceState& home) const {
+    if (&home == &device) return;
+    refuse(ErrorCode::invalid_argument,
+           text("it is on {}, but the launch is on {}", home.name_beside(device), device.info.id));
   }
 
   [[nodiscard]] ir::Bits bits_of(DType type, const detail::Literal& literal) const {
@@ -56,10 +64,7 @@ struct Binder {
     const detail::Block& block = *argument.memory->block();
     const std::uint64_t bytes = argument.memory->bytes();
     const std::uint64_t offset = argument.memory->offset();
-    if (block.state.get() != &device) {
-      refuse(ErrorCode::invalid_argument, text("it is on {}, but the launch is on {}",
-                                               block.state->name_beside(device), device.info.id));
-    }
+    check_home(*block.state);
     if (argument.tensor != nullptr) check_tensor(parameter, *argument.tensor);
     const std::uint64_t size =
         parameter.layout != nullptr
@@ -147,6 +152,9 @@ void bind_arguments(const detail::KernelDefinition& kernel,
         });
         break;
       case ParameterKind::image:
+        binder.check_home(
+            detail::Access::state(static_cast<const Image*>(argument.object)->device()));
+        [[fallthrough]];
       case ParameterKind::sampler:
         variant.constants.push_back(bind_image(parameter, argument, device));
         break;

@@ -46,7 +46,8 @@ class DeviceState {
   [[nodiscard]] bool is_lost() const { return pretends_loss || device->is_lost(); }
   /// For a message that also names `other`.
   [[nodiscard]] std::string name_beside(const DeviceState& other) const {
-    return info.id == other.info.id ? "another opening of " + info.id : info.id;
+    if (info.id != other.info.id) return info.id;
+    return info.id + (is_lost() ? " as it was before it was lost" : " as another call opened it");
   }
   /// Destroys the owners of wrapped memory whose work is done. Call it without the lock.
   void release_owners(bool all) noexcept;

@@ -114,8 +114,10 @@ Extent Image::size() const noexcept {
 
 void Image::require_channels(DType type, std::size_t unit) const {
   if (type != channel_type(format())) {
-    fail(ErrorCode::invalid_argument, "the channels of {} are {}, not {}", to_string(format()),
-         to_string(channel_type(format())), to_string(type));
+    fail(ErrorCode::invalid_argument,
+         "the channels of {} are {}, not {}; convert them, or use upload_bytes or download_bytes "
+         "for texels that are packed already",
+         to_string(format()), to_string(channel_type(format())), to_string(type));
   }
   if (bytes() % unit != 0) {
     fail(ErrorCode::invalid_argument,
@@ -187,10 +189,6 @@ std::uint64_t bind_image(const detail::Parameter& parameter, const detail::Argum
   }
   const detail::ImageState& image =
       detail::Access::state(*static_cast<const Image*>(argument.object));
-  if (&detail::Access::state(image.device) != &device) {
-    fail(ErrorCode::invalid_argument, "an image is on {}, but the launch is on {}",
-         detail::Access::state(image.device).name_beside(device), device.info.id);
-  }
   const auto& [format, dimensions, size] = image.description;
   bound.push_back({image.memory.block()->piece.allocation.get(), image.bytes});
   device.touches.push_back(detail::touch_of(image.memory, !parameter.read_only));
@@ -221,7 +219,8 @@ void settle_images(ir::Module& module, const detail::KernelDefinition& kernel,
     if (type.kind != ir::TypeKind::image) continue;
     const auto image = std::bit_cast<Fixed>(arguments.at(next++));
     if (const std::string problem = image_misfit(image, type); !problem.empty()) {
-      fail(ErrorCode::invalid_argument, "{}: {}: {}", module.name, param.name, problem);
+      throw_error(ErrorCode::invalid_argument, text("{}: {}: {}", module.name, param.name, problem),
+                  kernel.where);
     }
     type.format = image.format;
     module.set_type(param.value, module.types.intern(type));

@@ -60,6 +60,22 @@ TEST(Errors, EachCodeHasItsNameAndCategory) {
             "device_lost:backend internal:backend ");
 }
 
+TEST(Launch, AKernelWithoutANameIsToldByItsLine) {
+  const Device device = open_device("simulated");
+  const Kernel look = [](ImageView<const Vec4f> /*image*/, Val<std::uint8_t> /*level*/) {};
+  const std::string place = "runtime_test.cpp:" + std::to_string(__LINE__ - 1) + ": kernel: ";
+  const Image grey(device, ImageFormat::r8_unorm, 1, 1);
+  EXPECT_TRUE(throws(invalid_argument, place + "argument 2: 256",
+                     [&] { device.launch(look, Threads{1}, grey, 256); }));
+  EXPECT_TRUE(throws(invalid_argument, place + "argument 1: the texels", [&] {
+    device.launch(look, Threads{1}, Image(device, ImageFormat::r8_uint, 1, 1), 0);
+  }));
+  simulate_device_loss(device);
+  EXPECT_TRUE(throws(invalid_argument,
+                     place + "argument 1: it is on simulated:0 as it was before it was lost",
+                     [&] { open_device("simulated").launch(look, Threads{1}, grey, 0); }));
+}
+
 TEST(Launch, WrongArgumentsAreNamed) {
   const Device device = open_device("simulated");
   const auto x = device.zeros<float>(4);
