@@ -5,6 +5,8 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME wavekiln)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/wavekiln")
 set(staged "${PROJECT_BINARY_DIR}/generated/install")
+# The build tree is a prefix for find_package too.
+set(built_package "${PROJECT_BINARY_DIR}/lib/cmake/wavekiln")
 
 # Sets `result` to the way between two folders of the installed copy.
 function(wavekiln_way result from to)
@@ -27,6 +29,7 @@ endfunction()
 function(wavekiln_install_targets component)
   install(EXPORT ${component} NAMESPACE wavekiln:: FILE ${component}Targets.cmake
     DESTINATION "${package_folder}" COMPONENT ${component})
+  export(EXPORT ${component} NAMESPACE wavekiln:: FILE "${built_package}/${component}Targets.cmake")
 endfunction()
 
 # Installs a library and its file for pkg-config, in a component.
@@ -93,6 +96,8 @@ if(TARGET wavekiln_collectives)
   wavekiln_install_targets(collectives)
   install(FILES include/wavekiln/collectives.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/wavekiln"
     COMPONENT collectives)
+else()
+  file(REMOVE "${built_package}/collectivesTargets.cmake") # An earlier configuration may have had them.
 endif()
 
 # In a wheel, the Python package's folder is the prefix.
@@ -101,10 +106,10 @@ if(SKBUILD AND TARGET wavekiln_python)
   install(TARGETS wavekiln_python LIBRARY DESTINATION .)
 endif()
 
-configure_file(cmake/wavekilnConfig.cmake.in "${staged}/wavekilnConfig.cmake" @ONLY)
-write_basic_package_version_file("${staged}/wavekilnConfigVersion.cmake"
+configure_file(cmake/wavekilnConfig.cmake.in "${built_package}/wavekilnConfig.cmake" @ONLY)
+write_basic_package_version_file("${built_package}/wavekilnConfigVersion.cmake"
   COMPATIBILITY SameMajorVersion)
-install(FILES "${staged}/wavekilnConfig.cmake" "${staged}/wavekilnConfigVersion.cmake"
+install(FILES "${built_package}/wavekilnConfig.cmake" "${built_package}/wavekilnConfigVersion.cmake"
   DESTINATION "${package_folder}")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD AND NOT EMSCRIPTEN)

@@ -1,7 +1,8 @@
 """Usage: cmake_test.py BUILD HAS_COLLECTIVES CMAKE_OPTION...
 
 Generates a project around each block of CMake, which fails on an unknown package, component or
-target. tests/package builds and runs such projects.
+target, against an installed copy and against the build tree. tests/package builds and runs such
+projects.
 """
 
 import os
@@ -14,7 +15,7 @@ from pages import ROOT, blocks
 
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(app LANGUAGES CXX)
-add_executable(app main.cpp)
+add_executable(app app.cpp)
 """
 
 
@@ -28,9 +29,8 @@ def main(build: str, has_collectives: str, *options: str) -> None:
         pages["docs/collectives.md"] = "collectives"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "main.cpp").write_text("int main() {}\n")
+        (folder / "app.cpp").write_text("int main() {}\n")
         settings = [
-            f"-DCMAKE_PREFIX_PATH={folder / 'prefix'}",
             f"-DFETCHCONTENT_SOURCE_DIR_WAVEKILN={ROOT}",
             "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
             "-DWAVEKILN_BACKENDS=none",
@@ -43,8 +43,12 @@ def main(build: str, has_collectives: str, *options: str) -> None:
             assert snippets, page
             for block in snippets:
                 print(f"{page}:{block.line}", flush=True)
-                (folder / "CMakeLists.txt").write_text(PROJECT + block.code)
-                cmake("-S", folder, "-B", folder / "build", *settings)
+                start = "" if "project(" in block.code else PROJECT
+                (folder / "CMakeLists.txt").write_text(start + block.code)
+                searches = "find_package" in block.code
+                for prefix in [folder / "prefix", build] if searches else [""]:
+                    search = ["-Uwavekiln_DIR", f"-DCMAKE_PREFIX_PATH={prefix}"]
+                    cmake("-S", folder, "-B", folder / "build", *search, *settings)
 
 
 if __name__ == "__main__":
