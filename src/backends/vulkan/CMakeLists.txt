@@ -10,7 +10,8 @@ wavekiln_find_khronos_headers(vulkan_folder Vulkan-Headers vulkan/vulkan_core.h
   "define VK_EXT_shader_float8")
 if(NOT vulkan_folder OR NOT WAVEKILN_SPIRV_HEADERS)
   string(CONCAT reason "the Vulkan and SPIR-V headers of Vulkan 1.4.321 are neither installed nor in "
-         "${WAVEKILN_DEPS_DIR}/khronos/include, and could not be downloaded")
+         "${WAVEKILN_DEPS_DIR}/khronos/include, and could not be downloaded from github.com. "
+         "Put micromamba on the path, or name a Vulkan SDK in VULKAN_SDK, and configure again")
   wavekiln_backend_missing(vulkan "${reason}")
   return()
 endif()
