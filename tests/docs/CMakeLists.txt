@@ -55,6 +55,11 @@ wavekiln_add_docs_test(checker check_pages_test.py)
 if(TARGET wavekiln_backends_cpu AND UNIX) # The last step is too large for the simulator.
   wavekiln_add_docs_test(tutorial tutorial_test.py "${PROJECT_BINARY_DIR}")
 endif()
+set(lacking cpu cuda fpga metal tpu vulkan webgpu) # The pages' commands name these.
+list(REMOVE_ITEM lacking ${WAVEKILN_BUILT_BACKENDS})
+if(WAVEKILN_INSTALL AND TARGET wavekiln_command AND TARGET wavekiln_vulkan AND NOT lacking)
+  wavekiln_add_docs_test(shell shell_test.py "${PROJECT_BINARY_DIR}" "${WAVEKILN_GLSLANG}")
+endif()
 if(WAVEKILN_INSTALL)
   wavekiln_add_docs_test(cmake cmake_test.py "${PROJECT_BINARY_DIR}"
     "$<TARGET_EXISTS:wavekiln_collectives>" "-DCMAKE_INCLUDE_PATH=${spirv_folder}"

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+import shell
 from pages import ROOT, Block, blocks, pages, prose
 
 # The test that takes every block of these languages from a page, and runs it.
@@ -19,7 +20,6 @@ RUN_BY = {
     "docs/tutorial.md": ("tests/docs/tutorial_test.py", ["cpp", "console"]),
     "docs/web.md": ("tests/web/package_test.py", ["cpp", "cmake"]),
 }
-SHELL = ("", "sh")
 CODE = re.compile(r"^\s*(#include|#version|import \w|from \w+ import|\w+\(\w)|wk::", re.M)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^]]+\]: *(\S+)", re.M)
 # In backticks: anything under a folder of the checkout, or a source file with its folder.
@@ -81,7 +81,7 @@ def uncovered_blocks(root: Path, page: Path, built: list[str]) -> Iterator[Findi
     if test and name not in (root / test).read_text():
         yield 1, f"{test} no longer reads this page"
     for block in blocks(page):
-        if block.language in SHELL:
+        if block.language in (*shell.LANGUAGES, "text"):
             if CODE.search(block.code):
                 yield block.line, "this block looks like code, so name its language"
         elif block.file and "/" in block.file:
@@ -89,6 +89,20 @@ def uncovered_blocks(root: Path, page: Path, built: list[str]) -> Iterator[Findi
                 yield block.line, f"{block.file} does not hold this quotation"
         elif block.language not in languages and not any(block.code in code for code in built):
             yield block.line, f"nothing compiles or runs this block of {block.language}"
+
+
+def uncovered_commands(root: Path, page: Path) -> Iterator[Finding]:
+    for command in shell.commands(page):
+        if not command.is_typed and not command.left_out:
+            yield command.block, f"tests/docs/shell.py neither types nor lists: {command.text}"
+        elif script := re.match(r"(?:python )?((?:\.ci|bench|examples|scripts)/\S+)", command.bare):
+            path = root / script[1]
+            if not path.exists():
+                yield command.block, f"there is no {script[1]}"
+            elif path.suffix == ".py":
+                for option in command.options:
+                    if f'"{option}"' not in path.read_text():
+                        yield command.block, f"{script[1]} has no option {option}"
 
 
 def unmeasured_ratios(root: Path, page: Path) -> Iterator[Finding]:
@@ -104,7 +118,7 @@ def check(root: Path, built: list[str]) -> list[str]:
     messages = []
     for page in pages(root):
         found = [*broken_links(page), *missing_paths(root, page)]
-        found += uncovered_blocks(root, page, built)
+        found += [*uncovered_blocks(root, page, built), *uncovered_commands(root, page)]
         if page == root / "README.md":
             found += unmeasured_ratios(root, page)
         elif page not in linked:
@@ -117,6 +131,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--built", type=Path, nargs="+", required=True, metavar="FILE")
     messages = check(ROOT, [file.read_text(encoding="utf-8") for file in parser.parse_args().built])
+    messages += [
+        f"tests/docs/shell.py: there is no {path}"
+        for _, path in numbered(PATH, " ".join(shell.LEFT_OUT.values()))
+        if not (ROOT / path).exists()
+    ]
     for message in messages:
         print(message)
     print(f"{len(pages(ROOT))} pages, {len(messages)} findings; see docs/contributing.md#a-page")

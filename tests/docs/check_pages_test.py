@@ -9,6 +9,7 @@ from check_pages import check
 FILES = {
     "README.md": "[Speed](docs/performance.md#the-ops-again-1) is 2.5x, by `src/a.cpp`.\n",
     "docs/performance.md": "# The `ops`, again\n# The ops again\n2.5x\n```\n# Comment\n```\n",
+    "bench/time.py": 'parser.add_argument("--save")\n',
     "src/a.cpp": "int one() {\n  work();\n  return 1;\n}\n",
 }
 BUILT = ["int built;\n"]
@@ -26,7 +27,8 @@ class Checker(unittest.TestCase):
         for text in [
             "```cpp\nint built;\n```\n",
             "```cpp\n// src/a.cpp\nint one() {\n// ...\nreturn 1;\n```\n",
-            "```sh\nls [a](b)\n```\n",
+            "```text\nls [a](b)\n```\n",
+            "```sh\n# First\nA=1 wavekiln run \\\n  add  # then\nbench/time.py --save a\n```\n",
             "`a[0](b)`, `src/NAME`, [outside](https://example.org/a#b), [a folder](src)\n",
         ]:
             self.assertEqual(self.findings(text), [], text)
@@ -42,7 +44,10 @@ class Checker(unittest.TestCase):
             ("5x as fast", "has no 5x"),
             ("```cpp\nint other;\n```", "nothing compiles or runs"),
             ("  ~~~python\n  pass\n  ~~~", "nothing compiles or runs"),
-            ("```\n#include <a>\n```", "name its language"),
+            ("```text\n#include <a>\n```", "name its language"),
+            ("```\nwavekiln devices\nmake all\n```", "neither types nor lists: make all"),
+            ("```\nscripts/gone\n```", "there is no scripts/gone"),
+            ("```\nbench/time.py --save a --chart b\n```", "has no option --chart"),
             ("```cpp\n// src/a.cpp\nreturn 1;\n// ...\nwork();\n```", "does not hold"),
             ("```cpp\n// src/b.cpp\nwork();\n```", "does not hold"),
         ]:
