@@ -1,18 +1,32 @@
 // The module library's entry point. It compiles for the running processor and links with ORC.
+//
+// LLVM is built without exceptions, so a failed allocation leaves its objects half made and its
+// locks held. It is therefore entered only if the system can still give what it should need. If
+// memory runs out all the same, whatever it was working on is never touched again.
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/OrcEE.h>
 #include <llvm-c/Target.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/ErrorHandling.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "jit/handles.h"
 #include "jit/interface.h"
 #include "jit/machine_code.h"
+#include "support/headroom.h"
 
 namespace wavekiln::jit {
 namespace {
+
+// Each is at least twice what was seen to be used.
+constexpr std::uint64_t bytes_to_link = 4 << 20;
+constexpr std::uint64_t bytes_to_compile = 16 << 20;
+constexpr std::uint64_t bytes_for_an_instruction = 16 << 10;
 
 /// Links with RuntimeDyld, for which LLVM's C interface can tell a debugger of each object.
 LLVMOrcObjectLayerRef debugger_layer(void* /*context*/, LLVMOrcExecutionSessionRef session,
@@ -35,12 +49,17 @@ LLVMOrcJITTargetMachineBuilderRef plainest_machine() {
       target, triple.c_str(), "", "", LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
-LLVMOrcLLJITRef start_linker(bool for_debugger) {
+void initialise() {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
+    // LLVM would end the process where malloc fails, though not where `new` does.
+    llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
   });
+}
+
+LLVMOrcLLJITRef start_linker(bool for_debugger) {
   LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
   LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, plainest_machine());
   if (for_debugger)
@@ -50,28 +69,22 @@ LLVMOrcLLJITRef start_linker(bool for_debugger) {
   return created;
 }
 
-/// Never destroyed, since programs may be released by the destructors of users' static objects.
-template <bool ForDebugger>
-LLVMOrcLLJITRef linker() {
-  static LLVMOrcLLJITRef jit = start_linker(ForDebugger);
-  return jit;
-}
-
-void unload(LLVMOrcResourceTrackerRef tracker) noexcept {
-  if (LLVMErrorRef error = LLVMOrcResourceTrackerRemove(tracker)) LLVMConsumeError(error);
-  LLVMOrcReleaseResourceTracker(tracker);
-}
-
-/// All kernels share one symbol table, which takes each name once.
+/// All kernels of a linker share one symbol table, which takes each name once.
 struct Loaded {
-  Owned<LLVMOrcResourceTrackerRef, unload> tracker;
+  LLVMOrcLLJITRef linker = nullptr;
+  LLVMOrcResourceTrackerRef tracker = nullptr;
   Entry entry = nullptr;
   std::size_t users = 0;
 };
 struct Table {
   std::mutex mutex;
+  /// The second tells debuggers of its code. One in which memory ran out is given up, with its
+  /// code.
+  std::array<LLVMOrcLLJITRef, 2> linkers{};
   std::map<std::string, Loaded> kernels;
+  bool has_unused = false;  ///< There was too little memory to unload a kernel.
 };
+/// Never destroyed, since programs may be released by the destructors of users' static objects.
 Table& table() {
   static Table& kept = *new Table;
   return kept;
@@ -79,59 +92,116 @@ Table& table() {
 
 /// Asked once: in a virtual machine each question to the processor goes through the hypervisor.
 const Machine& host_processor() {
-  static const Machine& kept = *new Machine{.processor = OwnedText(LLVMGetHostCPUName()).get(),
-                                            .features = OwnedText(LLVMGetHostCPUFeatures()).get()};
+  static const Machine& kept = *[] {
+    const Headroom room(bytes_to_link);
+    initialise();
+    std::string features;
+    for (const auto& feature : llvm::sys::getHostCPUFeatures())
+      features += text("{}{}", feature.second ? ",+" : ",-", feature.first().str());
+    return new Machine{llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(),
+                       features.erase(0, 1)};
+  }();
   return kept;
 }
 
-Machine host_machine(bool mask_registers) {
-  return {LLVMOrcLLJITGetTripleString(linker<false>()), host_processor().processor,
-          host_processor().features, mask_registers};
-}
-
-std::string describe_machine() noexcept {
-  return text("{} {}", host_processor().processor, host_processor().features);
-}
-
-Object compile(const ir::Module& module, bool mask_registers, const std::string& name,
-               std::string& failure) noexcept try {
-  return generate(module, host_machine(mask_registers), name, LLVMObjectFile);
-} catch (const std::exception& error) {
-  failure = error.what();
+/// Gives an empty result if `work` throws, and the reason unless memory ran out.
+template <class Work>
+auto guarded(std::string& failure, const Work& work) noexcept -> decltype(work()) try {
+  try {
+    return work();
+  } catch (const std::runtime_error& error) {
+    failure = error.what();
+  } catch (const std::logic_error& error) {
+    failure = error.what();
+  }
+  return {};
+} catch (const std::bad_alloc&) {
   return {};
 }
 
-Loaded link(LLVMOrcLLJITRef jit, std::string_view file, const std::string& name) {
-  Loaded loaded;
-  loaded.tracker.reset(LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit)));
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it
-  auto* const copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(file.data(), file.size(), "kernel");
-  check(LLVMOrcLLJITAddObjectFileWithRT(jit, loaded.tracker.get(), copy), "load the code");
-  LLVMOrcExecutorAddress address = 0;
-  check(LLVMOrcLLJITLookup(jit, &address, name.c_str()), "link the code");
-  loaded.entry = reinterpret_cast<Entry>(address);  // NOLINT(performance-no-int-to-ptr)
-  return loaded;
+std::string describe_machine() noexcept {
+  std::string failure;
+  return guarded(
+      failure, [] { return text("{} {}", host_processor().processor, host_processor().features); });
+}
+
+Object compile(const ir::Module& module, bool mask_registers, const std::string& name,
+               std::string& failure) noexcept {
+  return guarded(failure, [&] {
+    Machine machine = host_processor();
+    machine.mask_registers = mask_registers;
+    std::uint64_t instructions = 0;
+    ir::for_each_inst(module.body, [&](const ir::Inst&) { ++instructions; });
+    const Headroom room(bytes_to_compile + instructions * bytes_for_an_instruction);
+    return generate(module, machine, name, LLVMObjectFile);
+  });
+}
+
+void unload(const Loaded& loaded) {
+  const auto linker = std::ranges::find(table().linkers, loaded.linker);
+  if (loaded.tracker == nullptr || linker == table().linkers.end()) return;
+  try {
+    if (LLVMErrorRef error = LLVMOrcResourceTrackerRemove(loaded.tracker)) LLVMConsumeError(error);
+    LLVMOrcReleaseResourceTracker(loaded.tracker);
+  } catch (const std::bad_alloc&) {
+    *linker = nullptr;
+  }
+}
+
+void link(Loaded& loaded, std::string_view file, const std::string& name, bool for_debugger) {
+  const Headroom room(bytes_to_link + 8 * file.size());
+  initialise();
+  LLVMOrcLLJITRef& jit = table().linkers.at(for_debugger ? 1 : 0);
+  try {
+    if (jit == nullptr) jit = start_linker(for_debugger);
+    loaded = {jit, LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit))};
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it
+    auto* const copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(file.data(), file.size(), "code");
+    if (copy == nullptr) throw std::bad_alloc();
+    check(LLVMOrcLLJITAddObjectFileWithRT(jit, loaded.tracker, copy), "load the code");
+    LLVMOrcExecutorAddress address = 0;
+    check(LLVMOrcLLJITLookup(jit, &address, name.c_str()), "link the code");
+    loaded.entry = reinterpret_cast<Entry>(address);  // NOLINT(performance-no-int-to-ptr)
+  } catch (const std::bad_alloc&) {
+    jit = nullptr;
+    throw;
+  }
 }
 
 Entry load(std::string_view file, const std::string& name, bool for_debugger,
-           std::string& failure) noexcept try {
-  const std::scoped_lock lock(table().mutex);
-  auto found = table().kernels.find(name);
-  if (found == table().kernels.end()) {
-    LLVMOrcLLJITRef jit = for_debugger ? linker<true>() : linker<false>();
-    found = table().kernels.emplace(name, link(jit, file, name)).first;
-  }
-  ++found->second.users;
-  return found->second.entry;
-} catch (const std::exception& error) {
-  failure = error.what();
-  return nullptr;
+           std::string& failure) noexcept {
+  return guarded(failure, [&] {
+    const std::scoped_lock lock(table().mutex);
+    const auto [place, is_new] = table().kernels.try_emplace(name);
+    try {
+      if (is_new) link(place->second, file, name, for_debugger);
+    } catch (...) {
+      unload(place->second);
+      table().kernels.erase(place);
+      throw;
+    }
+    ++place->second.users;
+    return place->second.entry;
+  });
 }
 
 void release(const std::string& name) noexcept {
   const std::scoped_lock lock(table().mutex);
-  const auto found = table().kernels.find(name);
-  if (--found->second.users == 0) table().kernels.erase(found);
+  std::map<std::string, Loaded>& kernels = table().kernels;
+  const auto found = kernels.find(name);
+  if (--found->second.users != 0) return;
+  try {
+    const Headroom room(bytes_to_link);
+    unload(found->second);
+    kernels.erase(found);
+    if (!std::exchange(table().has_unused, false)) return;
+    std::erase_if(kernels, [](const auto& kernel) {
+      if (kernel.second.users == 0) unload(kernel.second);
+      return kernel.second.users == 0;
+    });
+  } catch (const std::bad_alloc&) {
+    table().has_unused = true;
+  }
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ struct Object {
   std::uint64_t scratch_bytes = 0;  ///< What each thread that calls its `Entry` must bring.
 };
 
-/// All may be called from any thread. Those that can fail leave the reason in `failure`.
+/// All may be called from any thread. Those that can fail give an empty result and leave the
+/// reason in `failure`, which stays empty if memory is short.
 struct Compiler {
   /// The running processor, in full: objects suit no other.
   std::string (*describe_machine)() noexcept;

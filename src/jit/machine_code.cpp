@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <list>
 #include <mutex>
+#include <tuple>
 
 #include "jit/handles.h"
 #include "jit/write_kernel.h"
@@ -32,12 +33,19 @@ class Loan {
     pool().idle.splice(pool().idle.begin(), held_);
   }
 
+  /// It is never used again, nor destroyed.
+  void give_up() {
+    const std::scoped_lock lock(pool().mutex);
+    pool().broken.splice(pool().broken.end(), held_);
+  }
+
   Generator* operator->() { return &held_.front(); }
 
  private:
   struct Pool {
     std::mutex mutex;
     std::list<Generator> idle;
+    std::list<Generator> broken;
   };
   /// Never destroyed, since other threads may be compiling when the process ends.
   static Pool& pool() {
@@ -53,16 +61,23 @@ class Loan {
 Object generate(const ir::Module& module, const Machine& machine, const std::string& name,
                 LLVMCodeGenFileType kind) {
   Loan generator({machine, !module.debuggable, kind});
-  const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
-  const Owned<LLVMModuleRef, LLVMDisposeModule> output(
-      LLVMModuleCreateWithNameInContext("kernel", context.get()));
-  generator->prepare(output.get());
-  const std::uint64_t scratch_bytes = write_kernel(module, name, machine, output.get());
-  // LLVM ends the process over malformed code, so a fault of ours is caught here.
-  check_call("accept the code", [&](char** message) {
-    return LLVMVerifyModule(output.get(), LLVMReturnStatusAction, message);
-  });
-  return {generator->run(output.get()), scratch_bytes};
+  Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
+  try {
+    // The context owns it.
+    LLVMModuleRef output = LLVMModuleCreateWithNameInContext("kernel", context.get());
+    generator->prepare(output);
+    const std::uint64_t scratch_bytes = write_kernel(module, name, machine, output);
+    // LLVM ends the process over malformed code, so a fault of ours is caught here.
+    check_call("accept the code", [&](char** message) {
+      return LLVMVerifyModule(output, LLVMReturnStatusAction, message);
+    });
+    return {generator->run(output), scratch_bytes};
+  } catch (const std::bad_alloc&) {
+    // Neither would survive its destructor.
+    generator.give_up();
+    std::ignore = context.release();
+    throw;
+  }
 }
 
 }  // namespace wavekiln::jit

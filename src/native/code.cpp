@@ -11,6 +11,7 @@
 #include "ir/verify.h"
 #include "support/binary_identity.h"
 #include "support/error.h"
+#include "support/headroom.h"
 #include "support/host.h"
 #include "support/log.h"
 #include "support/shared_library.h"
@@ -19,9 +20,11 @@ namespace wavekiln::native {
 namespace {
 
 constexpr const char* library_variable = "WAVEKILN_JIT_LIBRARY";
+constexpr std::uint64_t bytes_to_load = 64 << 20;
 
 const jit::Compiler& compiler() {
   static const jit::Compiler* const loaded = [] {
+    const Headroom room(bytes_to_load);  // A constructor that throws inside the loader is fatal.
     const SharedLibrary library({.title = "Wavekiln's CPU compiler",
                                  .names = {WAVEKILN_JIT_FILE},
                                  .variable = library_variable,
@@ -38,6 +41,12 @@ const jit::Compiler& compiler() {
     return found;
   }();
   return *loaded;
+}
+
+[[noreturn]] void compiler_failed(const std::string& kernel, const std::string& failure) {
+  if (failure.empty())
+    fail(ErrorCode::out_of_memory, "{}: the host has too little memory left to compile it", kernel);
+  fail(ErrorCode::compile_failed, "{}: {}", kernel, failure);
 }
 
 /// Counts every branch as taken, and a loop of unknown length as long.
@@ -66,8 +75,9 @@ CacheKey key_for(const ir::Module& module, const simd::Options& options) {
     const auto length = std::ranges::find(module.params, found->second, &ir::Param::value);
     bounded += text(" {}<{}", &param - module.params.data(), length - module.params.begin());
   }
-  return CacheKey({binary_identity(&key_for), binary_identity(compiler().compile),
-                   compiler().describe_machine(),
+  const std::string machine = compiler().describe_machine();
+  if (machine.empty()) compiler_failed(module.name, {});
+  return CacheKey({binary_identity(&key_for), binary_identity(compiler().compile), machine,
                    text("{} {} {}{}", target.name, overlapping, module.debuggable, bounded),
                    ir::print(module, /*with_lines=*/module.debuggable)});
 }
@@ -101,7 +111,7 @@ Code::Code(ir::Module module, const simd::Options& options, CodeStore* store) {
   std::string failure;
   entry_ =
       compiler().load(std::string_view(*kept).substr(sizeof facts_), symbol_, debuggable, failure);
-  if (entry_ == nullptr) fail(ErrorCode::compile_failed, "{}: {}", name, failure);
+  if (entry_ == nullptr) compiler_failed(name, failure);
 }
 
 Code::~Code() { compiler().release(symbol_); }
@@ -114,7 +124,7 @@ std::string Code::compile(ir::Module module, const simd::Options& options) const
   std::string failure;
   const jit::Object object =
       compiler().compile(module, options.target.mask_registers, symbol_, failure);
-  if (object.file.empty()) fail(ErrorCode::compile_failed, "{}: {}", module.name, failure);
+  if (object.file.empty()) compiler_failed(module.name, failure);
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   log_line(LogLevel::info, "cpu: compiled {} for {} in {:.1f} ms", module.name, options.target.name,
            taken.count());

@@ -128,6 +128,9 @@ class Pool {
         seats_.pop_back();
         refused_ = true;
         log_line(LogLevel::warning, "using {} threads, not {}: {}", index, wanted, error.what());
+      } catch (const std::bad_alloc&) {
+        seats_.pop_back();
+        throw;
       }
     }
     return std::min(wanted, static_cast<unsigned>(seats_.size()));
