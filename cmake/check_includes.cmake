@@ -1,8 +1,18 @@
-# Fails if a source in FOLDER includes a header from outside ALLOWED, a list of folders under src.
+# Fails if a source in FOLDER includes a header from outside ALLOWED, a list of folders under src,
+# or from one of its subfolders PARTS that comes after its own.
+cmake_path(GET FOLDER FILENAME name)
 string(REPLACE "," "|" pattern "${ALLOWED}")
 file(GLOB_RECURSE files "${FOLDER}/*.cpp" "${FOLDER}/*.h")
 foreach(file IN LISTS files)
   file(STRINGS "${file}" includes REGEX "^#include \"")
+  string(REPLACE "," "|" later "${PARTS}")
+  file(RELATIVE_PATH place "${FOLDER}" "${file}")
+  if(later AND place MATCHES "^(${later})/")
+    string(REGEX REPLACE ".*${CMAKE_MATCH_1}\\|?" "" later "${later}")
+  endif()
+  if(later AND includes MATCHES "\"${name}/(${later})/")
+    message(FATAL_ERROR "${file} may not include from ${name}/${CMAKE_MATCH_1}")
+  endif()
   list(FILTER includes EXCLUDE REGEX "^#include \"((${pattern})/|backends/backends\\.h)")
   if(includes)
     message(FATAL_ERROR "${file} may include only from ${ALLOWED}, but has ${includes}")

@@ -51,13 +51,14 @@ target_compile_definitions(wavekiln_insides INTERFACE WAVEKILN_BUILDING)
 target_link_libraries(wavekiln_insides INTERFACE
   wavekiln_warnings Threads::Threads ${CMAKE_DL_LIBS})
 
-# wavekiln_add_layer(<folder under src> [USES <folder>...] [APART])
+# wavekiln_add_layer(<folder under src> [USES <folder>...] [PARTS <subfolder>...] [APART])
 #
 # Makes the object library wavekiln_<folder> of that folder's sources. The build fails if they
 # include a header of any other folder than those in USES. APART keeps it out of libwavekiln.
+# Each of the PARTS may include those before it, and the folder's own files none of them.
 # Several back ends may ask for the same folder.
 function(wavekiln_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "USES;PARTS")
   string(REPLACE "/" "_" target "wavekiln_${folder}")
   if(TARGET ${target})
     return()
@@ -68,10 +69,11 @@ function(wavekiln_add_layer folder)
     list(FILTER files EXCLUDE REGEX "${WAVEKILN_LEFT_OUT}")
   endif()
   string(JOIN "," allowed ${folder} ${layer_USES})
+  string(JOIN "," parts ${layer_PARTS})
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${target}.includes-checked")
   add_custom_command(OUTPUT "${stamp}"
     COMMAND ${CMAKE_COMMAND} "-DFOLDER=${path}" "-DALLOWED=${allowed}" "-DSTAMP=${stamp}"
-            -P "${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake"
+            "-DPARTS=${parts}" -P "${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake"
     DEPENDS ${files} COMMENT "Checking what src/${folder} includes" VERBATIM)
   add_library(${target} OBJECT ${files} "${stamp}")
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)

@@ -49,7 +49,7 @@ add_custom_target(wavekiln_driver_tables DEPENDS "${generated}/stamp")
 wavekiln_add_layer(render APART USES support ir passes raster simd native)
 target_compile_definitions(wavekiln_render PRIVATE WAVEKILN_VERSION="${PROJECT_VERSION}")
 set(layers support ir passes interp raster spirv/reader simd native render)
-wavekiln_add_layer(driver APART USES ${layers})
+wavekiln_add_layer(driver APART USES ${layers} PARTS image graphics present)
 add_dependencies(wavekiln_driver wavekiln_driver_tables)
 target_link_libraries(wavekiln_driver PRIVATE wavekiln_khronos_headers)
 target_compile_definitions(wavekiln_driver PRIVATE VK_NO_PROTOTYPES

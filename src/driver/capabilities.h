@@ -8,6 +8,8 @@
 #include <span>
 #include <string>
 
+#include "raster/view.h"
+
 namespace wavekiln::driver {
 
 inline constexpr std::uint32_t api_version = VK_API_VERSION_1_3;
@@ -18,6 +20,14 @@ inline constexpr std::uint32_t most_push_bytes = 256;
 inline constexpr std::uint32_t descriptor_alignment = 16;
 inline constexpr std::uint32_t most_descriptors_in_a_set = 1 << 20;
 inline constexpr std::uint32_t most_inline_bytes = 4096;
+inline constexpr std::uint32_t most_vertex_bindings = 32;
+inline constexpr std::uint32_t longest_image_side = 1U << (raster::most_levels - 1);
+inline constexpr std::uint32_t longest_volume_side = 2048;
+inline constexpr std::uint32_t most_image_layers = 2048;
+inline constexpr std::uint32_t most_buffer_texels =
+    raster::largest_image_bytes / raster::largest_texel;
+inline constexpr VkSampleCountFlags image_sample_counts =
+    VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
 
 using Names = std::set<std::string, std::less<>>;
 

@@ -7,11 +7,19 @@
 
 namespace wavekiln::driver {
 
-void DescriptorTable::refresh(std::size_t row) {
+void DescriptorTable::refresh(std::size_t row) noexcept try {
+  write_row(row);
+} catch (const std::bad_alloc&) {
+  is_behind_ = true;
+}
+
+void DescriptorTable::write_row(std::size_t row) {
   for (auto& [key, values] : columns_) values[row] = value(descriptors_[row], key);
 }
 
 std::span<std::uint64_t> DescriptorTable::column(Column which, raster::Argument argument) {
+  for (std::size_t row = 0; is_behind_ && row < rows(); ++row) write_row(row);
+  is_behind_ = false;
   const Key key{which, argument};
   if (const auto found = columns_.find(key); found != columns_.end()) return found->second;
   if (which == Column::state) {

@@ -16,8 +16,9 @@ class DescriptorTable {
 
   explicit DescriptorTable(std::span<const Descriptor> descriptors) : descriptors_(descriptors) {}
 
-  /// After that descriptor has changed.
-  void refresh(std::size_t row);
+  /// After that descriptor has changed. An update cannot report that memory has run out, so the
+  /// next reader then does the work.
+  void refresh(std::size_t row) noexcept;
 
   [[nodiscard]] std::size_t rows() const { return descriptors_.size(); }
   /// It has one more row, for a null descriptor.
@@ -28,11 +29,13 @@ class DescriptorTable {
  private:
   using Key = std::pair<Column, raster::Argument>;
 
+  void write_row(std::size_t row);
   std::uint64_t value(const Descriptor& descriptor, Key key);
 
   std::span<const Descriptor> descriptors_;
   std::map<Key, std::vector<std::uint64_t>> columns_;
   States states_;
+  bool is_behind_ = false;
 };
 
 }  // namespace wavekiln::driver

@@ -4,8 +4,8 @@
 
 #include "driver/command_buffer.h"
 #include "driver/descriptors.h"
-#include "driver/image/views.h"
 #include "driver/memory.h"
+#include "driver/views.h"
 
 namespace wavekiln::driver {
 namespace {

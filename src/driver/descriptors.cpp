@@ -4,8 +4,8 @@
 #include "driver/call.h"
 #include "driver/capabilities.h"
 #include "driver/descriptor_table.h"
-#include "driver/image/views.h"
 #include "driver/pool.h"
+#include "driver/views.h"
 
 namespace wavekiln::driver {
 
@@ -29,6 +29,10 @@ SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
   for (std::uint32_t i = 0; i < info.bindingCount; ++i) {
     const VkDescriptorSetLayoutBinding& given = info.pBindings[i];
     if (given.descriptorCount == 0) continue;
+    if (given.descriptorCount > most_descriptors_in_a_set) {
+      refuse(VK_ERROR_OUT_OF_DEVICE_MEMORY, "binding {} has {} descriptors, over the limit of {}",
+             given.binding, given.descriptorCount, most_descriptors_in_a_set);
+    }
     Binding& binding = bindings[given.binding] = {given.descriptorType, given.descriptorCount};
     const VkDescriptorBindingFlags own = flags_of(info, i);
     binding.has_variable_count = (own & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
@@ -65,6 +69,10 @@ DescriptorSet::DescriptorSet(std::shared_ptr<const SetLayout> of, std::uint32_t 
     : layout(std::move(of)) {
   for (const auto& [number, binding] : layout->bindings) {
     const std::uint32_t count = binding.has_variable_count ? variable_count : binding.count;
+    if (count > binding.count) {
+      refuse(VK_ERROR_OUT_OF_POOL_MEMORY, "{} descriptors are over the {} that binding {} may have",
+             count, binding.count, number);
+    }
     if (binding.is_inline()) {
       const std::span block(inline_blocks.emplace_back(count).data(), count);
       std::ranges::fill(block, std::byte{});
@@ -106,13 +114,18 @@ void api::destroy_descriptor_set_layout(VkDevice, VkDescriptorSetLayout layout,
 
 void api::get_descriptor_set_layout_support(VkDevice, const VkDescriptorSetLayoutCreateInfo* info,
                                             VkDescriptorSetLayoutSupport* support) {
-  const SetLayout layout(*info);
-  support->supported = layout.descriptors <= most_descriptors_in_a_set ? VK_TRUE : VK_FALSE;
+  const auto taken_by = [](const VkDescriptorSetLayoutBinding& binding) {
+    const bool is_inline = binding.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+    return is_inline ? std::min(binding.descriptorCount, 1U) : binding.descriptorCount;
+  };
+  std::uint64_t descriptors = 0;
+  for (const auto& binding : std::span(info->pBindings, info->bindingCount))
+    descriptors += taken_by(binding);
+  support->supported = descriptors <= most_descriptors_in_a_set ? VK_TRUE : VK_FALSE;
   if (auto* variable = find_in<VkDescriptorSetVariableDescriptorCountLayoutSupport>(
           support->pNext,
           VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT)) {
     variable->maxVariableDescriptorCount = 0;
-    // The layout has left out a binding of no descriptors, which is how the question is often put.
     for (std::uint32_t i = 0; i < info->bindingCount && support->supported != VK_FALSE; ++i) {
       if ((flags_of(*info, i) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) == 0) continue;
       const VkDescriptorSetLayoutBinding& given = info->pBindings[i];
@@ -120,7 +133,7 @@ void api::get_descriptor_set_layout_support(VkDevice, const VkDescriptorSetLayou
           given.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK
               ? most_inline_bytes
               : most_descriptors_in_a_set -
-                    static_cast<std::uint32_t>(layout.descriptors - given.descriptorCount);
+                    static_cast<std::uint32_t>(descriptors - given.descriptorCount);
     }
   }
 }

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "driver/present/frame_files.h"
+#include "driver/frame_files.h"
 #include "native/code.h"
 #include "support/host.h"
 #include "support/thread_pool.h"

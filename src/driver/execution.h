@@ -12,7 +12,13 @@
 namespace wavekiln::driver {
 
 class ComputePipeline;
-class Drawing;
+
+/// Draws that are waiting for their rendering to end.
+class Draws {
+ public:
+  virtual ~Draws() = default;
+  virtual void flush() = 0;
+};
 
 /// What shaders read. Commands leave it undefined at the start of each command buffer.
 struct Bindings {
@@ -29,18 +35,21 @@ struct Bindings {
 
 class Execution {
  public:
-  Execution(Monitor& of_device, FrameCounters* of_frame, std::string_view name);
-  ~Execution();
+  Execution(Monitor& of_device, FrameCounters* of_frame, std::string_view name)
+      : monitor(of_device),
+        counters(of_frame),
+        trace(wanted_trace_file()),
+        track_(trace != nullptr ? trace->add_track(name) : 0) {}
 
   Bindings& bindings(VkPipelineBindPoint point) {
     return point == VK_PIPELINE_BIND_POINT_COMPUTE ? compute : graphics;
   }
-  Drawing& drawing();
-  /// Carries out the draws that are waiting for their rendering to end.
-  void finish_draws();
+  void finish_draws() const {
+    if (draws) draws->flush();
+  }
 
   /// Throws if the device is lost meanwhile.
-  void wait(const std::function<bool()>& holds) const {
+  void wait(Callback<bool()> holds) const {
     if (monitor.wait(holds) != VK_SUCCESS)
       refuse(VK_ERROR_DEVICE_LOST, "a queue was still waiting");
   }
@@ -65,10 +74,10 @@ class Execution {
   Bindings compute;
   Bindings graphics;
   std::uint64_t compute_invocations = 0;  ///< Ever, on this queue.
+  std::unique_ptr<Draws> draws;           ///< A queue that never draws has none.
 
  private:
   TraceFile::Track track_;
-  std::unique_ptr<Drawing> drawing_;
 };
 
 }  // namespace wavekiln::driver

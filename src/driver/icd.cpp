@@ -1,5 +1,6 @@
 // The three functions that the loader sees, and the table of entry points behind them.
 #include <string_view>
+#include <system_error>
 
 #include "driver/command_buffer.h"
 #include "driver/device.h"
@@ -62,6 +63,9 @@ VkResult failed(const char* command) noexcept try {
     return tell(error, result_for(error.code()));
   } catch (const std::bad_alloc& error) {
     return tell(error, VK_ERROR_OUT_OF_HOST_MEMORY);
+  } catch (const std::system_error& error) {
+    const bool no_thread = error.code() == std::errc::resource_unavailable_try_again;
+    return tell(error, no_thread ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_UNKNOWN);
   } catch (const std::exception& error) {
     return tell(error, VK_ERROR_UNKNOWN);
   }

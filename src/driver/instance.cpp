@@ -8,7 +8,17 @@
 namespace wavekiln::driver {
 namespace {
 
-struct PhysicalDevice : Object {};
+/// The commands that describe it cannot report a failure, so what they need is made here.
+struct PhysicalDevice : Object {
+  PhysicalDevice() {
+    VkPhysicalDeviceProperties2 properties{};
+    api::get_physical_device_properties2(nullptr, &properties);
+    VkFormatProperties features{};
+    api::get_physical_device_format_properties(nullptr, VK_FORMAT_UNDEFINED, &features);
+  }
+
+  const std::uint64_t memory_bytes = host_info().memory_bytes;
+};
 
 struct Instance : Object {
   PhysicalDevice device;
@@ -91,14 +101,14 @@ void api::get_physical_device_queue_family_properties2(VkPhysicalDevice, std::ui
   });
 }
 
-void api::get_physical_device_memory_properties(VkPhysicalDevice,
+void api::get_physical_device_memory_properties(VkPhysicalDevice device,
                                                 VkPhysicalDeviceMemoryProperties* memory) {
   *memory = {
       .memoryTypeCount = 1,
       .memoryTypes = {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                        VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT}},
       .memoryHeapCount = 1,
-      .memoryHeaps = {{host_info().memory_bytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+      .memoryHeaps = {{from(device).memory_bytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
 }
 
 void api::get_physical_device_memory_properties2(VkPhysicalDevice device,

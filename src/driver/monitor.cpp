@@ -9,11 +9,16 @@
 namespace wavekiln::driver {
 namespace {
 
+// glibc allocates a loaded library's thread-local variables at their first use, and ends the
+// process if it cannot. One variable of this model puts all of the library's in place beforehand.
+#if defined(__GLIBC__)
+[[gnu::tls_model("initial-exec")]]
+#endif
 thread_local bool is_queue_thread = false;
 
 }  // namespace
 
-void Monitor::run_queue(const std::function<void()>& serve) {
+void Monitor::run_queue(Callback<void()> serve) {
   is_queue_thread = true;
   std::unique_lock lock(mutex_);
   ++running_queues_;
@@ -24,7 +29,7 @@ void Monitor::run_queue(const std::function<void()>& serve) {
   is_queue_thread = false;
 }
 
-VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanoseconds) {
+VkResult Monitor::wait(Callback<bool()> holds, std::uint64_t nanoseconds) {
   using namespace std::chrono;
   // Longer than any process lives, and short enough not to overflow the clock.
   constexpr std::uint64_t longest = std::uint64_t{1} << 62;
@@ -54,7 +59,7 @@ VkResult Monitor::wait(const std::function<bool()>& holds, std::uint64_t nanosec
   return VK_ERROR_DEVICE_LOST;
 }
 
-VkResult Monitor::poll(const std::function<bool()>& holds) {
+VkResult Monitor::poll(Callback<bool()> holds) {
   const VkResult result = wait(holds, 0);
   return result == VK_TIMEOUT ? VK_NOT_READY : result;
 }

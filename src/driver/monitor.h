@@ -6,8 +6,9 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <functional>
 #include <mutex>
+
+#include "driver/callback.h"
 
 namespace wavekiln::driver {
 
@@ -27,13 +28,13 @@ class Monitor {
 
   /// Calls `holds` under the lock until it is true. Gives `VK_SUCCESS`, `VK_TIMEOUT` or
   /// `VK_ERROR_DEVICE_LOST`.
-  VkResult wait(const std::function<bool()>& holds, std::uint64_t nanoseconds = for_ever);
+  VkResult wait(Callback<bool()> holds, std::uint64_t nanoseconds = for_ever);
   /// The same with no wait, and `VK_NOT_READY` for its result.
-  VkResult poll(const std::function<bool()>& holds);
+  VkResult poll(Callback<bool()> holds);
 
   /// Calls `serve` as a queue's thread, or in its place. It must not throw, and must return once a
   /// wait fails.
-  void run_queue(const std::function<void()>& serve);
+  void run_queue(Callback<void()> serve);
 
   /// Ends every wait, now and later. The application may free everything once it hears of the loss,
   /// so its own waits end only when all queues have stopped.

@@ -4,12 +4,12 @@
 
 #include "driver/call.h"
 #include "driver/capabilities.h"
-#include "driver/graphics/draw_state.h"
-#include "driver/image/formats.h"
 #include "driver/members.h"
 #include "driver/object.h"
 #include "driver/subgroups.h"
 #include "native/code.h"
+#include "render/programs.h"
+#include "render/targets.h"
 #include "support/binary_identity.h"
 #include "support/host.h"
 

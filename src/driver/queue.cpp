@@ -60,12 +60,14 @@ VkResult Queue::submit(std::vector<Batch> batches, VkFence fence) {
   if (state != VK_SUCCESS) return state;
   monitor.change([&] {
     if (is_idle()) submitted_ = Clock::now();
-    std::ranges::move(batches, std::back_inserter(batches_));
+    // All of them, or none if memory runs out.
+    batches_.insert(batches_.end(), std::move_iterator(batches.begin()),
+                    std::move_iterator(batches.end()));
   });
   return VK_SUCCESS;
 }
 
-bool Queue::take_turn(const std::function<bool()>& wanted) try {
+bool Queue::take_turn(Callback<bool()> wanted) try {
   const Batch* next = nullptr;
   monitor.poll([&] {
     if (wanted() && can_start()) {
@@ -105,7 +107,7 @@ void Queue::serve() {
   }
 }
 
-void Queue::help(const std::function<bool(const Batch&)>& awaited) {
+void Queue::help(Callback<bool(const Batch&)> awaited) {
   if (stack_room() < least_stack) return;
   const auto arrived = Clock::now();
   const auto is_pending = [&] {

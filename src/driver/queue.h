@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -35,7 +36,7 @@ class Queue : public Object {
   /// For a thread that is about to wait, with no time limit, for any batches that are `awaited`.
   /// It carries them out, and those before them, unless another thread is at work here. That saves
   /// two wake-ups, and a thread more than there are cores, which makes two workers share one.
-  void help(const std::function<bool(const Batch&)>& awaited);
+  void help(Callback<bool(const Batch&)> awaited);
   /// Only under the monitor.
   [[nodiscard]] bool is_idle() const { return batches_.empty(); }
 
@@ -46,7 +47,7 @@ class Queue : public Object {
 
   void serve();
   /// Carries out the first batch if nobody else does and `wanted` holds under the monitor.
-  bool take_turn(const std::function<bool()>& wanted);
+  bool take_turn(Callback<bool()> wanted);
   [[nodiscard]] bool can_start() const { return !busy_ && !is_idle(); }
 
   FrameCounters* counters_;

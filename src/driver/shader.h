@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "driver/addresses.h"
-#include "driver/image/image_slots.h"
+#include "driver/image_slots.h"
 
 namespace wavekiln::driver {
 

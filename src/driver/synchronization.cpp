@@ -9,7 +9,7 @@ namespace wavekiln::driver {
 namespace {
 
 /// A queue's batches may wait for another's, whose own thread then does them.
-void help_queues(Device& device, const std::function<bool(const Queue::Batch&)>& awaited) {
+void help_queues(Device& device, Callback<bool(const Queue::Batch&)> awaited) {
   for (Queue& queue : device.queues) queue.help(awaited);
 }
 

@@ -64,3 +64,4 @@ add_test(NAME driver.command-page COMMAND ${CMAKE_COMMAND} -E compare_files
 add_subdirectory(image)
 add_subdirectory(present)
 add_subdirectory(graphics)
+add_subdirectory(allocation)

@@ -17,7 +17,7 @@ DRIVER = Path(__file__).resolve().parent.parent
 
 def prototypes(commands: Sequence[Command]) -> Iterator[str]:
     yield "#pragma once\n#include <vulkan/vulkan_core.h>"
-    yield '#include "driver/present/x11_types.h"\nnamespace wavekiln::driver::api {'
+    yield '#include "driver/x11_types.h"\nnamespace wavekiln::driver::api {'
     for command in commands:
         yield f"{command.result} {command.function}({', '.join(command.parameters)});"
     yield "}"

@@ -36,7 +36,7 @@ DrawCall call_of(const VkDrawIndexedIndirectCommand& numbers) {
 }
 
 void record_draw(VkCommandBuffer commands, const DrawCall& call) {
-  from(commands).record([call](Execution& run) { run.drawing().draw(call); });
+  from(commands).record([call](Execution& run) { drawing_of(run).draw(call); });
 }
 
 /// `count_buffer` may be null, and then `most` is the count.
@@ -51,7 +51,7 @@ void record_indirect(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize off
     for (std::uint32_t i = 0; i < count; ++i) {
       DrawCall call = call_of(read_at<Numbers>(bytes, std::uint64_t{i} * stride));
       call.index = i;
-      run.drawing().draw(call);
+      drawing_of(run).draw(call);
     }
   });
 }
@@ -72,8 +72,8 @@ void api::cmd_bind_vertex_buffers2(VkCommandBuffer commands, std::uint32_t first
     std::optional<std::uint32_t> stride;
     if (strides != nullptr) stride = static_cast<std::uint32_t>(strides[i]);
     from(commands).record([binding = first + i, bytes, stride](Execution& run) {
-      run.drawing().vertex_buffers[binding] = bytes;
-      if (stride) run.drawing().change_state().strides[binding] = *stride;
+      drawing_of(run).vertex_buffers[binding] = bytes;
+      if (stride) drawing_of(run).change_state().strides[binding] = *stride;
     });
   }
 }
@@ -87,10 +87,10 @@ void api::cmd_bind_vertex_buffers(VkCommandBuffer commands, std::uint32_t first,
 void api::cmd_bind_index_buffer2(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset,
                                  VkDeviceSize size, VkIndexType type) {
   from(commands).record([bytes = bytes_of(buffer, offset, size), type](Execution& run) {
-    run.drawing().indices = bytes;
-    run.drawing().index_bytes = type == VK_INDEX_TYPE_UINT32   ? 4
-                                : type == VK_INDEX_TYPE_UINT16 ? 2
-                                                               : 1;
+    drawing_of(run).indices = bytes;
+    drawing_of(run).index_bytes = type == VK_INDEX_TYPE_UINT32   ? 4
+                                  : type == VK_INDEX_TYPE_UINT16 ? 2
+                                                                 : 1;
   });
 }
 

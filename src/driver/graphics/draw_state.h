@@ -5,12 +5,11 @@
 
 #include <memory>
 
+#include "driver/capabilities.h"
 #include "render/programs.h"
 #include "render/targets.h"
 
 namespace wavekiln::driver {
-
-inline constexpr std::uint32_t most_vertex_bindings = 32;
 
 struct VertexInput {
   /// Refuses a binding beyond the limit.

@@ -21,6 +21,11 @@ Drawing::Drawing(Execution& run) : run_(run) {
   };
 }
 
+Drawing& drawing_of(Execution& run) {
+  if (!run.draws) run.draws = std::make_unique<Drawing>(run);
+  return static_cast<Drawing&>(*run.draws);
+}
+
 void Drawing::begin(const render::Targets& targets) {
   scene_.begin(targets);
   fragment_state_.reset();

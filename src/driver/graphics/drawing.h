@@ -21,7 +21,7 @@ struct DrawCall {
   std::uint32_t index = 0;  ///< Among those of one command.
 };
 
-class Drawing {
+class Drawing final : public Draws {
  public:
   explicit Drawing(Execution& run);
 
@@ -30,7 +30,7 @@ class Drawing {
     for (const render::Clear& one : clears) scene_.clear(one);
   }
   void draw(const DrawCall& call);
-  void flush();
+  void flush() override;
   void end();
 
   DrawState& change_state() {
@@ -62,5 +62,7 @@ class Drawing {
   std::vector<render::Word> vertex_arguments_;
   std::vector<render::Word> fragment_arguments_;
 };
+
+Drawing& drawing_of(Execution& run);
 
 }  // namespace wavekiln::driver

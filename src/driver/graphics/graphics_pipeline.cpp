@@ -75,7 +75,7 @@ GraphicsPipeline::GraphicsPipeline(const Device& device, const VkGraphicsPipelin
       layout_(vertex_.ports(), fragment_.ports()) {}
 
 void GraphicsPipeline::bind(Execution& run) {
-  Drawing& drawing = run.drawing();
+  Drawing& drawing = drawing_of(run);
   DrawState next = state_.fixed;
   DrawState& current = drawing.change_state();
   for (const VkDynamicState part : state_.dynamic) next.take(part, current);

@@ -7,7 +7,7 @@
 #include "driver/command_buffer.h"
 #include "driver/graphics/drawing.h"
 #include "driver/image/image.h"
-#include "driver/image/views.h"
+#include "driver/views.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -71,8 +71,8 @@ void Rendering::clear(unsigned plane, const VkClearValue& value, std::uint32_t v
 void Rendering::record(VkCommandBuffer commands, bool shows_clears) {
   from(commands).record(
       [targets = targets_, clears = std::move(clears_), shows_clears](Execution& run) {
-        run.drawing().begin(targets);
-        run.drawing().clear(clears);
+        drawing_of(run).begin(targets);
+        drawing_of(run).clear(clears);
         if (shows_clears) run.finish_draws();
       });
 }
@@ -99,7 +99,7 @@ void api::cmd_begin_rendering(VkCommandBuffer commands, const VkRenderingInfo* i
 }
 
 void api::cmd_end_rendering(VkCommandBuffer commands) {
-  from(commands).record([](Execution& run) { run.drawing().end(); });
+  from(commands).record([](Execution& run) { drawing_of(run).end(); });
 }
 
 void api::cmd_clear_attachments(VkCommandBuffer commands, std::uint32_t count,
@@ -116,7 +116,7 @@ void api::cmd_clear_attachments(VkCommandBuffer commands, std::uint32_t count,
     if ((aspects & VK_IMAGE_ASPECT_STENCIL_BIT) != 0) add(render::stencil_plane);
   }
   from(commands).record(
-      [clears = std::move(clears)](Execution& run) { run.drawing().clear(clears); });
+      [clears = std::move(clears)](Execution& run) { drawing_of(run).clear(clears); });
 }
 
 }  // namespace wavekiln::driver

@@ -7,7 +7,7 @@ namespace {
 
 template <class Change>
 void record(VkCommandBuffer commands, const Change& change) {
-  from(commands).record([change](Execution& run) { change(run.drawing().change_state()); });
+  from(commands).record([change](Execution& run) { change(drawing_of(run).change_state()); });
 }
 
 void record_switch(VkCommandBuffer commands, bool DrawState::* member, VkBool32 value) {

@@ -6,20 +6,14 @@
 
 #include <map>
 
+#include "driver/capabilities.h"
 #include "raster/blocks.h"
 
 namespace wavekiln::driver {
 
-inline constexpr std::uint32_t longest_image_side = 1U << (raster::most_levels - 1);
-inline constexpr std::uint32_t longest_volume_side = 2048;
-inline constexpr std::uint32_t most_image_layers = 2048;
-inline constexpr std::uint32_t most_buffer_texels =
-    raster::largest_image_bytes / raster::largest_texel;
 /// All the uses of Vulkan 1.3, each of which some format has.
 inline constexpr VkImageUsageFlags image_uses = ((VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1) - 1) |
                                                 VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT;
-inline constexpr VkSampleCountFlags image_sample_counts =
-    VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
 
 /// Names the plane of decoded texels. No image here is sparse, so Vulkan never means this bit.
 inline constexpr VkImageAspectFlags decoded_aspect = VK_IMAGE_ASPECT_METADATA_BIT;

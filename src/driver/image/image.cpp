@@ -3,7 +3,6 @@
 
 #include "driver/call.h"
 #include "driver/memory.h"
-#include "driver/present/swapchain.h"
 
 namespace wavekiln::driver {
 namespace {
@@ -129,21 +128,11 @@ VkResult api::bind_image_memory(VkDevice, VkImage image, VkDeviceMemory memory,
   return VK_SUCCESS;
 }
 
-VkResult api::bind_image_memory2(VkDevice device, std::uint32_t count,
-                                 const VkBindImageMemoryInfo* infos) {
-  for (const VkBindImageMemoryInfo& info : std::span(infos, count)) {
-    const auto* shared = find_in<VkBindImageMemorySwapchainInfoKHR>(
-        info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
-    if (shared != nullptr && shared->swapchain != VK_NULL_HANDLE) {
-      from(info.image).data = from(shared->swapchain).images.at(shared->imageIndex).data;
-    } else if (const auto* const plane = find_in<VkBindImagePlaneMemoryInfo>(
-                   info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO)) {
-      bind(from(info.image), plane->planeAspect, from(info.memory).bytes, info.memoryOffset);
-    } else {
-      bind_image_memory(device, info.image, info.memory, info.memoryOffset);
-    }
-  }
-  return VK_SUCCESS;
+void bind_to_memory(const VkBindImageMemoryInfo& info) {
+  const auto* const plane = find_in<VkBindImagePlaneMemoryInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO);
+  bind(from(info.image), plane != nullptr ? plane->planeAspect : VK_IMAGE_ASPECT_NONE,
+       from(info.memory).bytes, info.memoryOffset);
 }
 
 void api::get_image_subresource_layout(VkDevice, VkImage image, const VkImageSubresource* part,

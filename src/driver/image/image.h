@@ -29,4 +29,7 @@ struct Image : Object {
 };
 WK_HANDLE(VkImage, Image);
 
+/// For any image that is not to share the memory of a swapchain's.
+void bind_to_memory(const VkBindImageMemoryInfo& info);
+
 }  // namespace wavekiln::driver

@@ -1,5 +1,5 @@
 // A state leaves out whatever would change no code, so that fewer variants are compiled.
-#include "driver/image/views.h"
+#include "driver/views.h"
 
 #include <bit>
 

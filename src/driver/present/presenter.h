@@ -10,7 +10,7 @@
 #include <optional>
 #include <thread>
 
-#include "driver/present/picture.h"
+#include "driver/picture.h"
 
 namespace wavekiln::driver {
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "driver/object.h"
-#include "driver/present/picture.h"
+#include "driver/picture.h"
 
 namespace wavekiln::driver {
 

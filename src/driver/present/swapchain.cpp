@@ -2,7 +2,7 @@
 // the semaphore and the fence are signalled at once.
 #include "driver/present/swapchain.h"
 
-#include "driver/present/frame_files.h"
+#include "driver/frame_files.h"
 #include "driver/synchronization.h"
 #include "support/host.h"
 #include "support/parse_number.h"
@@ -118,7 +118,7 @@ VkResult Swapchain::acquire(const VkAcquireNextImageInfoKHR& info, std::uint32_t
     if (result < 0) return true;
     if (free_.empty()) return false;
     index = free_.front();
-    free_.pop_front();
+    free_.erase(free_.begin());
     return true;
   };
   Monitor& monitor = device_.monitor;
@@ -192,6 +192,20 @@ VkResult api::get_swapchain_images_khr(VkDevice, VkSwapchainKHR swapchain, std::
   std::deque<Image>& own = from(swapchain).images;
   return answer(own.size(), count, images,
                 [&](std::size_t i, VkImage& image) { image = handle_of<VkImage>(own[i]); });
+}
+
+VkResult api::bind_image_memory2(VkDevice, std::uint32_t count,
+                                 const VkBindImageMemoryInfo* infos) {
+  for (const VkBindImageMemoryInfo& info : std::span(infos, count)) {
+    const auto* shared = find_in<VkBindImageMemorySwapchainInfoKHR>(
+        info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
+    if (shared != nullptr && shared->swapchain != VK_NULL_HANDLE) {
+      from(info.image).data = from(shared->swapchain).images.at(shared->imageIndex).data;
+    } else {
+      bind_to_memory(info);
+    }
+  }
+  return VK_SUCCESS;
 }
 
 VkResult api::acquire_next_image2_khr(VkDevice, const VkAcquireNextImageInfoKHR* info,

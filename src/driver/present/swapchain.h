@@ -38,7 +38,7 @@ class Swapchain : public Object {
   std::unique_ptr<Screen> screen_;
 
   // Under the device's monitor.
-  std::deque<std::uint32_t> free_;
+  std::vector<std::uint32_t> free_;  ///< Oldest first. It has held them all, so it never allocates.
   std::size_t in_queues_ = 0;
   VkResult state_ = VK_SUCCESS;  ///< An error is final.
   bool retired_ = false;

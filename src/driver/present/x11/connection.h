@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "driver/present/x11_types.h"
+#include "driver/x11_types.h"
 
 namespace wavekiln::driver::x11 {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/present/surface.h"
-#include "driver/present/x11_types.h"
+#include "driver/x11_types.h"
 
 namespace wavekiln::driver::x11 {
 

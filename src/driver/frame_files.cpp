@@ -1,10 +1,9 @@
 // A device gets a folder of its own at its first frame, so one that never presents leaves nothing.
-#include "driver/present/frame_files.h"
+#include "driver/frame_files.h"
 
 #include <unistd.h>
 
 #include <cerrno>
-#include <nlohmann/json.hpp>
 
 #include "driver/call.h"
 #include "support/file.h"
@@ -85,8 +84,8 @@ std::string FrameFiles::save_image(const Picture& picture) try {
   return {};
 }
 
+// No name here needs escaping, and the JSON library's objects allocate in their destructors.
 void FrameFiles::save(const Picture& picture, std::uint64_t swapchain) {
-  using Json = nlohmann::ordered_json;
   const std::scoped_lock lock(mutex_);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - frame_start_;
   const auto [counts, seconds_by_shader] = counters.take();
@@ -94,14 +93,17 @@ void FrameFiles::save(const Picture& picture, std::uint64_t swapchain) {
   try {
     if (frame_ == 0) open();
     const std::string image = save_image(picture);
-    const Json line{
-        {"format_version", json_version},  {"frame", frame_},
-        {"swapchain", swapchain},          {"width", picture.extent.width},
-        {"height", picture.extent.height}, {"image", image.empty() ? Json() : Json(image)},
-        {"seconds", taken.count()},        {"draws", counts.draws},
-        {"triangles", counts.triangles},   {"pixels", counts.pixels},
-        {"dispatches", counts.dispatches}, {"shader_seconds", seconds_by_shader}};
-    lines_ << line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n' << std::flush;
+    std::vector<std::string> shaders;
+    for (const auto& [name, seconds] : seconds_by_shader)
+      shaders.push_back(text(R"("{}":{:.9f})", name, seconds));
+    lines_ << text(R"({{"format_version":{},"frame":{},"swapchain":{},"width":{},"height":{},)"
+                   R"("image":{},"seconds":{:.9f},"draws":{},"triangles":{},"pixels":{},)"
+                   R"("dispatches":{},"shader_seconds":{{{}}}}})"
+                   "\n",
+                   json_version, frame_, swapchain, picture.extent.width, picture.extent.height,
+                   image.empty() ? "null" : '"' + image + '"', taken.count(), counts.draws,
+                   counts.triangles, counts.pixels, counts.dispatches, join(shaders, ","))
+           << std::flush;
     if (!lines_) throw std::system_error(errno, std::generic_category());
   } catch (const std::system_error& error) {
     log_line(LogLevel::warning, "WAVEKILN_FRAMES: cannot write in {}: {}; no frames are saved",

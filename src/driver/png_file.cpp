@@ -1,5 +1,5 @@
 // libpng's simplified interface returns its errors, where the full one would jump.
-#include "driver/present/png.h"
+#include "driver/png_file.h"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "driver/frame_counters.h"
-#include "driver/present/png.h"
+#include "driver/png_file.h"
 
 namespace wavekiln::driver {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "driver/present/picture.h"
+#include "driver/picture.h"
 
 namespace wavekiln::driver {
 

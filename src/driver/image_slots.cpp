@@ -1,5 +1,5 @@
 // A descriptor holds its states by value, so those of one that is not used may outlive its objects.
-#include "driver/image/image_slots.h"
+#include "driver/image_slots.h"
 
 #include "driver/descriptor_table.h"
 

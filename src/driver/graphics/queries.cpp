@@ -19,7 +19,7 @@ constexpr unsigned nanoseconds = 12;
 /// Of all that the queue has been given so far.
 Counters counters_of(Execution& run) {
   run.finish_draws();
-  const render::Counts& drawn = run.drawing().counts();
+  const render::Counts& drawn = drawing_of(run).counts();
   const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
   return {drawn.elements,
           drawn.primitives,
@@ -156,7 +156,7 @@ void api::cmd_end_query(VkCommandBuffer commands, VkQueryPool pool, std::uint32_
     Counters values = counters_of(run);
     run.monitor.change([&] {
       std::ranges::transform(values, first->at_begin, values.begin(), std::minus());
-      std::fill_n(first, std::min<std::size_t>(run.drawing().view_count(), room),
+      std::fill_n(first, std::min<std::size_t>(drawing_of(run).view_count(), room),
                   Query{.available = true});
       first->values = values;
     });
