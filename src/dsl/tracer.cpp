@@ -9,6 +9,11 @@ namespace {
 
 using namespace ir;
 
+/// Passes recurse into constructs, and SPIR-V allows no more.
+constexpr std::size_t most_depth = 1023;
+/// A host loop that runs away would otherwise take all memory.
+constexpr std::uint32_t most_steps = 1 << 21;
+
 thread_local Tracer* active_tracer = nullptr;
 
 std::uint32_t next_serial() {
@@ -77,6 +82,12 @@ Step::Step(detail::Location where) : Step(require_tracer(where), where) {}
 Step::Step(Tracer& active, detail::Location where)
     : Builder(active.module, active.innermost().region), tracer(active) {
   line = tracer.line_of(where);
+  if (++tracer.steps > most_steps) {
+    fail_here(ErrorCode::limit_exceeded,
+              text("the kernel is over the limit of {} operations; a plain host loop is unrolled, "
+                   "so write a long one with range()",
+                   most_steps));
+  }
 }
 
 ValueId Step::take(detail::Value value) const {
@@ -101,6 +112,10 @@ detail::Value Step::give(ValueId value) {
 }
 
 std::vector<detail::Value> Step::open(Inst construct, std::span<const TypeId> params) {
+  if (tracer.open.size() > most_depth) {
+    fail_here(ErrorCode::limit_exceeded,
+              text("branches and loops inside each other are over the limit of {}", most_depth));
+  }
   construct.label = module().new_label();
   construct.line = line;
   tracer.open.push_back({std::move(construct)});

@@ -59,6 +59,7 @@ class Tracer {
   std::optional<detail::Location> abandoned;
   unsigned inlined = 0;      ///< Above 0, the line stays what it is.
   std::uint32_t blocks = 0;  ///< Trips of host loops written with `WK_WHILE`.
+  std::uint32_t steps = 0;
 
  private:
   Tracer* outer_;
