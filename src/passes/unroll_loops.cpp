@@ -22,6 +22,8 @@ struct Limit {
 constexpr Limit plain_limit{32, 256};
 /// An array that stays in memory costs far more than long code does.
 constexpr Limit array_limit{64, 2048};
+/// Rehearsing every loop of a nest takes the cube of its depth.
+constexpr int deepest_nest = 6;
 
 using Known = std::vector<std::optional<Bits>>;
 using Arrays = std::set<ValueId>;
@@ -160,13 +162,13 @@ class Rehearsal {
   bool indexes_array_ = false;  ///< It or an inner loop walks an array that is not pinned.
 };
 
-/// How many loops lie within each other, from `inst` down.
-int depth_of_loops(const Inst& inst) {
-  int depth = 0;
-  for (const Region& region : inst.regions) {
-    for (const Inst& inner : region.body) depth = std::max(depth, depth_of_loops(inner));
-  }
-  return depth + (is_loop(inst) ? 1 : 0);
+/// Whether more than `most` loops lie within each other, from `inst` down.
+bool nests_deeper(const Inst& inst, int most) {
+  if (is_loop(inst) && most-- == 0) return true;
+  return std::ranges::any_of(inst.regions, [most](const Region& region) {
+    return std::ranges::any_of(region.body,
+                               [most](const Inst& inner) { return nests_deeper(inner, most); });
+  });
 }
 
 /// The arrays that some loop walks which cannot be unrolled. Deep nests are passed over: the time
@@ -175,7 +177,7 @@ Arrays find_pinned(const Module& module, Constants constants) {
   const Arrays none;
   Arrays pinned;
   for_each_inst(module.body, [&](const Inst& inst) {
-    if (!is_loop(inst) || depth_of_loops(inst) > 2) return;
+    if (!is_loop(inst) || nests_deeper(inst, 2)) return;
     Rehearsal rehearsal(module, inst, constants, none);
     if (!rehearsal.run(array_limit.trips))
       pinned.insert(rehearsal.walked().begin(), rehearsal.walked().end());
@@ -236,7 +238,7 @@ bool unroll_loops(Module& module, std::size_t& allowance) {
   const Arrays pinned = find_pinned(module, constants);
   bool unrolled = false;
   replace_instructions(module, [&](Builder& builder, Inst& inst) -> Replacement {
-    if (!is_loop(inst)) return std::nullopt;
+    if (!is_loop(inst) || nests_deeper(inst, deepest_nest)) return std::nullopt;
     std::size_t size = 0;
     for_each_inst(inst.regions[0], [&](const Inst&) { ++size; });
     const auto trips = Rehearsal(module, inst, constants, pinned)

@@ -23,3 +23,8 @@ endif()
 # So do the runtime's costs, whose results are checked too.
 add_subdirectory("${PROJECT_SOURCE_DIR}/bench/runtime" runtime)
 add_test(NAME runtime_costs COMMAND runtime_costs --small)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory("${PROJECT_SOURCE_DIR}/bench/growth" growth)
+  add_test(NAME compile_growth COMMAND compile_growth 2 all reader)
+endif()
