@@ -2,22 +2,15 @@
 #include "collectives/nccl.h"
 
 #include "support/error.h"
-#include "support/host.h"
 #include "support/shared_library.h"
+#include "support/toolkits.h"
 
 namespace wavekiln::collectives {
 
 Nccl Nccl::load() {
-  std::vector<std::string> folders;
-  for (const char* variable : {"NCCL_HOME", "CUDA_HOME"}) {
-    if (const auto root = environment(variable)) {
-      folders.insert(folders.end(), {*root + "/lib", *root + "/lib64"});
-    }
-  }
-  folders.insert(folders.end(), {"/usr/local/cuda/lib64", "/opt/cuda/lib64"});
   const SharedLibrary library({.title = "NCCL",
                                .names = {"libnccl.so.2"},
-                               .folders = folders,
+                               .folders = cuda_folders({"$NCCL_HOME"}),
                                .variable = "WAVEKILN_NCCL",
                                .remedy = "install it, or name its file in WAVEKILN_NCCL"});
   Nccl nccl{};

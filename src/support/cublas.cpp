@@ -2,8 +2,8 @@
 #include "support/cublas.h"
 
 #include "support/error.h"
-#include "support/host.h"
 #include "support/shared_library.h"
+#include "support/toolkits.h"
 
 namespace wavekiln {
 
@@ -26,17 +26,10 @@ int Cublas::compute_type(DType factors, bool tf32) {
 }
 
 Cublas Cublas::load() {
-  std::vector<std::string> folders;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto toolkit = environment(variable)) {
-      for (const char* below : {"/lib64", "/lib", "/bin"}) folders.push_back(*toolkit + below);
-    }
-  }
-  folders.insert(folders.end(), {"/usr/local/cuda/lib64", "/opt/cuda/lib64"});
   const SharedLibrary library(
       {.title = "cuBLAS",
        .names = {"libcublas.so.13", "libcublas.so.12", "cublas64_13.dll", "cublas64_12.dll"},
-       .folders = folders,
+       .folders = cuda_folders(),
        .variable = "WAVEKILN_CUBLAS",
        .remedy = "install the CUDA toolkit"});
   Cublas cublas{};

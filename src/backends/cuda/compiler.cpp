@@ -6,8 +6,8 @@
 
 #include "support/binary_identity.h"
 #include "support/error.h"
-#include "support/host.h"
 #include "support/shared_library.h"
+#include "support/toolkits.h"
 
 namespace wavekiln::cuda {
 namespace {
@@ -33,7 +33,6 @@ void load_builtins(const SharedLibrary& nvrtc, Version version) {
 }
 
 LibrarySearch nvrtc_search(int major) {
-  LibrarySearch search{.title = "NVRTC", .variable = "WAVEKILN_NVRTC"};
   std::vector<std::string> roots;
   // In a wheel, our folder is in the Python package, and pip puts NVIDIA's packages beside that.
   const std::filesystem::path package = std::filesystem::path(own_library_folder()).parent_path();
@@ -41,21 +40,14 @@ LibrarySearch nvrtc_search(int major) {
     const std::string name = major >= 13 ? text("cu{}", major) : "cuda_nvrtc";
     roots.push_back((package.parent_path() / "nvidia" / name).string());
   }
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (const auto root = environment(variable)) roots.push_back(*root);
-  }
+  return {.title = "NVRTC",
 #if defined(_WIN32)
-  search.names = {major == 11 ? "nvrtc64_112_0.dll" : text("nvrtc64_{}0_0.dll", major)};
-  const std::array folders{"/bin/x64", "/bin"};
+          .names = {major == 11 ? "nvrtc64_112_0.dll" : text("nvrtc64_{}0_0.dll", major)},
 #else
-  search.names = {major == 11 ? "libnvrtc.so.11.2" : text("libnvrtc.so.{}", major)};
-  roots.insert(roots.end(), {"/usr/local/cuda", text("/usr/local/cuda-{}", major), "/opt/cuda"});
-  const std::array folders{"/lib64", "/lib"};
+          .names = {major == 11 ? "libnvrtc.so.11.2" : text("libnvrtc.so.{}", major)},
 #endif
-  for (const std::string& root : roots) {
-    for (const char* folder : folders) search.folders.push_back(root + folder);
-  }
-  return search;
+          .folders = cuda_folders(std::move(roots)),
+          .variable = "WAVEKILN_NVRTC"};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "support/host.h"
+#include "support/toolkits.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -13,21 +14,11 @@ namespace {
 constexpr int oldest_major = 6;
 
 std::vector<std::string> usual_folders() {
-  std::vector<std::string> roots;
-  for (const char* variable : {"ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"}) {
-    if (const auto root = environment(variable)) roots.push_back(*root);
-  }
 #if defined(_WIN32)
-  const std::array ends{"/bin"};
+  return toolkit_folders({"$ROCM_PATH", "$HIP_PATH", "$CONDA_PREFIX"});
 #else
-  roots.emplace_back("/opt/rocm");
-  const std::array ends{"/lib", "/lib64"};
+  return toolkit_folders({"$ROCM_PATH", "$HIP_PATH", "$CONDA_PREFIX", "/opt/rocm"});
 #endif
-  std::vector<std::string> folders;
-  for (const std::string& root : roots) {
-    for (const char* end : ends) folders.push_back(root + end);
-  }
-  return folders;
 }
 
 LibrarySearch runtime_search() {
