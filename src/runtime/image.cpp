@@ -203,7 +203,7 @@ void settle_images(ir::Module& module, const detail::KernelDefinition& kernel,
   std::vector<std::uint64_t> arguments;
   auto constant = variant.constants.begin();
   for (const detail::Parameter& parameter : kernel.parameters) {
-    if (parameter.kind == ParameterKind::constant) ++constant;
+    if (parameter.any || parameter.kind == ParameterKind::constant) ++constant;
     if (parameter.kind == ParameterKind::image || parameter.kind == ParameterKind::sampler) {
       arguments.push_back(*constant++);
     }

@@ -1,4 +1,5 @@
 // Opening devices, and what is refused before a back end sees it.
+#include <wavekiln/any.h>
 #include <wavekiln/wavekiln.h>
 
 #include "throws.h"
@@ -114,6 +115,18 @@ TEST(Launch, WhatIsTooLargeFor32BitIndicesIsRefusedUnlessTheKernelAsksFor64) {
     device.launch(wide, Threads{4 * size}, large);
   });
   EXPECT_EQ(code.size(), 2);
+}
+
+TEST(Launch, AnImageMayFollowASpanOfAnyType) {
+  const Kernel add = [](Span<const Any> x, ImageView<const Vec4f, 2> image, Span<float> out) {
+    out[0] = x.load<float>(0) + image.read({0, 0})[0];
+  };
+  const Device device = open_device("simulated");
+  const Image image(device, ImageFormat::r32_float, 1, 1);
+  image.upload(std::array{0.5F});
+  const auto out = device.empty<float>(1);
+  device.launch(add, Groups{1, 1}, device.tensor(std::array{3}, {1}), image, out);
+  EXPECT_EQ(out.download()[0], 3.5F);
 }
 
 TEST(Launch, AKernelIsTracedOnceForEachWorkgroupSize) {
