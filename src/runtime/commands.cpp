@@ -115,9 +115,7 @@ void submit_launch(DeviceState& state, const Route& route,
 
 void wait_for_queue(DeviceState& state, std::unique_lock<std::mutex>& lock, QueueId queue) {
   hal::Queue& target = state.queues[queue];
-  // A borrowed handle may by now name another stream than the one that has the work.
-  const Mark end =
-      state.queues.is_borrowed(queue) ? state.queues.mark(queue) : state.queues.end_of(queue);
+  const Mark end = state.queues.end_of(queue);
   lock.unlock();
   target.synchronize();
   if (end.event != nullptr) end.event->wait();

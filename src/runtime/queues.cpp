@@ -198,9 +198,13 @@ std::vector<Mark> Queues::marks_after(const Uses& uses, const Reach& reach) {
   return marks;
 }
 
+Mark Queues::end_of(QueueId queue) {
+  return is_borrowed(queue) ? mark(queue) : Mark{queue, slots_[queue].commands, {}};
+}
+
 void Queues::wait_for_own_work(QueueId queue) {
-  if (!is_borrowed(queue)) return slots_[queue].queue->synchronize();
-  mark(queue).event->wait();
+  const Mark end = end_of(queue);
+  end.event != nullptr ? end.event->wait() : slots_[queue].queue->synchronize();
 }
 
 bool Queues::are_done(const Uses& uses) const {

@@ -80,8 +80,9 @@ class Queues {
   std::vector<Mark> marks_after(const Uses& uses, const Reach& reach);
   /// Makes the host wait. It leaves a borrowed stream alone.
   void wait_for_own_work(QueueId queue);
-  /// The present end of a queue, with no event.
-  [[nodiscard]] Mark end_of(QueueId queue) const { return {queue, slots_[queue].commands, {}}; }
+  /// The present end of a queue. It has an event only if waiting for the queue would not reach it:
+  /// a borrowed handle may by now name another stream than the one that has the work.
+  Mark end_of(QueueId queue);
   void note_done(const Mark& mark);
   /// As far as the host knows.
   [[nodiscard]] bool are_done(const Uses& uses) const;
