@@ -1,6 +1,7 @@
 # Turns WAVEKILN_BACKENDS into the list of back ends to try, WAVEKILN_WANTED_BACKENDS.
 
-set(known cuda hip metal vulkan webgpu tpu cpu opengl opengles webgl2 fpga)
+set(every_backend cuda hip metal vulkan webgpu tpu cpu opengl opengles webgl2 fpga)
+set(known ${every_backend})
 if(EMSCRIPTEN)
   set(known webgpu webgl2)
 endif()

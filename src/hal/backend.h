@@ -19,6 +19,11 @@ struct CodeGenerator {
   DeviceInfo device;  ///< The typical device that the code is meant for.
   /// Takes what `Device::compile` takes; gives source text or the bytes of a binary.
   std::string (*generate)(ir::Module module, const DeviceInfo& device);
+
+  /// The arguments' allocations need only differ in their addresses.
+  using OfLaunch = std::function<std::string(const ir::Size3&, std::span<const Argument>)>;
+  /// Takes the place of `generate` where code stands for one launch, with its grid and arguments.
+  OfLaunch (*for_launch)(ir::Module module) = nullptr;
 };
 
 /// The same for wavekiln/spirv.h.
@@ -43,8 +48,10 @@ class Backend : public Resource {
   /// Opens the device that `list_devices` gave at `index` as `info`.
   virtual std::unique_ptr<Device> open(std::size_t index, const DeviceInfo& info) = 0;
 
-  virtual MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                                   const MmaProblem& problem) = 0;
+  /// Nothing, if the sides that suit `tile::lower_generic` will do.
+  virtual std::optional<MmaSchedule> mma_schedule(const DeviceInfo&, DType, const MmaProblem&) {
+    return std::nullopt;
+  }
 
   /// Nothing, for a back end whose code is of no use outside it.
   virtual std::optional<CodeGenerator> code_generator() { return std::nullopt; }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "runtime/device_ranks.h"
+#include "runtime/registry.h"
 #include "support/error.h"
 #include "support/thread_pool.h"
 
@@ -11,15 +11,9 @@ namespace wavekiln {
 namespace {
 
 std::string_view title_of(const std::string& backend) {
-  if (backend == "cuda") return "CUDA";
-  if (backend == "hip") return "HIP";
-  if (backend == "metal") return "Metal";
-  if (backend == "tpu") return "PJRT";
-  if (backend == "vulkan") return "Vulkan";
-  if (backend == "webgpu") return "WebGPU";
-  if (backend == "opengl") return "OpenGL";
-  if (backend == "opengles") return "OpenGL ES";
-  if (backend == "webgl2") return "WebGL2";
+  for (const runtime::BackendEntry& entry : runtime::backend_entries()) {
+    if (entry.name == backend && !entry.title.empty()) return entry.title;
+  }
   return backend;
 }
 

@@ -68,7 +68,7 @@ void simulate_device_loss(const Device& device) {
 }
 
 Device open_simulator(std::uint32_t subgroup_size) {
-  runtime::ListedDevice listed = runtime::list_devices(runtime::find_backend("simulated"))[0];
+  auto listed = runtime::list_devices(runtime::find_backend(runtime::interpreter_name))[0];
   listed.info.subgroup_size = checked_subgroup_size(text("{}", subgroup_size), "open_simulator");
   return Device(std::make_shared<detail::DeviceState>(
       listed.info, listed.backend->open(listed.index, listed.info)));

@@ -26,7 +26,6 @@ std::uint64_t bit_of(std::string_view backend) {
 }  // namespace
 
 void note_driver_started(std::string_view backend) {
-  if (backend == "cpu" || backend == "simulated") return;  // These have no driver.
 #if !defined(_WIN32)
   [[maybe_unused]] static const int registered =
       pthread_atfork(nullptr, nullptr, [] { inherited = started.load(); });

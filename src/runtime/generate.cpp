@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "hal/host_device.h"
-#include "hal/launch_generator.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
 #include "runtime/spirv_export.h"
@@ -69,22 +68,17 @@ class Generator final : public hal::HostDevice {
 
 Device generating_device(const DeviceInfo& info,
                          std::function<void(ir::Module, Program&)> compile) {
-  // The other back ends keep every image in a buffer.
-  const bool has_textures =
-      info.backend == "cuda" || info.backend == "vulkan" || runtime::is_interpreter(info);
+  const bool has_textures = runtime::find_backend(info.backend).has_textures;
   return Device(std::make_shared<detail::DeviceState>(
       info, std::make_unique<Generator>(std::move(compile), has_textures)));
 }
 
-std::string_view backend_for(std::string_view target) {
-  static constexpr std::pair<std::string_view, std::string_view> backends[]{
-      {"ir", "simulated"},  {"spirv", "vulkan"},  {"cuda", "cuda"}, {"wgsl", "webgpu"},
-      {"glsl", "opengl"},   {"essl", "opengles"}, {"hip", "hip"},   {"msl", "metal"},
-      {"stablehlo", "tpu"}, {"verilog", "fpga"}};
+const runtime::BackendEntry& backend_for(std::string_view target) {
   std::vector<std::string_view> targets;
-  for (const auto& [name, backend] : backends) {
-    if (name == target) return backend;
-    targets.push_back(name);
+  for (const runtime::BackendEntry& entry : runtime::backend_entries()) {
+    if (entry.target.empty()) continue;
+    if (entry.target == target) return entry;
+    targets.push_back(entry.target);
   }
   fail(ErrorCode::invalid_argument, "\"{}\" is no target; the targets are {}", target,
        join(targets, ", "));
@@ -133,7 +127,7 @@ std::vector<GeneratedCode> generate_code(std::string_view target,
     }
     return *code;
   }
-  const runtime::BackendEntry& entry = runtime::find_backend(backend_for(target));
+  const runtime::BackendEntry& entry = backend_for(target);
   if (entry.instance == nullptr) {
     fail(ErrorCode::unavailable, "the {} target needs the {} back end, which is not in this build",
          target, entry.name);
@@ -142,14 +136,13 @@ std::vector<GeneratedCode> generate_code(std::string_view target,
   if (!found) internal_error("a target's back end generates code");
   found->device.backend = entry.name;
   found->device.id = text("the {} target", target);
-  auto* const launches = dynamic_cast<hal::LaunchGenerator*>(&entry.instance());
-  const auto compile = [code, generator = *found, launches](ir::Module module, Program& program) {
+  const auto compile = [code, generator = *found](ir::Module module, Program& program) {
     std::string name = module.name;
-    if (launches == nullptr) {
+    if (generator.for_launch == nullptr) {
       code->push_back({std::move(name), generator.generate(std::move(module), generator.device)});
       return;
     }
-    program.note = [code, name, generate = launches->launch_generator(std::move(module))](
+    program.note = [code, name, generate = generator.for_launch(std::move(module))](
                        const ir::Size3& groups, auto arguments) {
       code->push_back({name, generate(groups, arguments)});
     };

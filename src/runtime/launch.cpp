@@ -42,7 +42,7 @@ ir::Module build(const detail::KernelDefinition& kernel, const DeviceInfo& devic
   }
   // The back end's own tile sides may be too large for that; the simulator's are made for it.
   DeviceInfo generic = device;
-  generic.backend = "simulated";
+  generic.backend = runtime::interpreter_name;
   return kernel.build(kernel, generic, variant);
 }
 

@@ -8,68 +8,26 @@
 #include "runtime/fork.h"
 #include "support/error.h"
 #include "support/log.h"
+#include "tile/generic/lower.h"
 
 namespace wavekiln {
 namespace runtime {
 namespace {
 
+// The build defines each macro as the entry point, or as nullptr.
 constexpr auto entries = std::to_array<BackendEntry>({
-#ifdef WAVEKILN_WITH_CUDA
-    {"cuda", backends::cuda},
-#else
-    {"cuda"},
-#endif
-#ifdef WAVEKILN_WITH_HIP
-    {"hip", backends::hip},
-#else
-    {"hip"},
-#endif
-#ifdef WAVEKILN_WITH_METAL
-    {"metal", backends::metal},
-#else
-    {"metal"},
-#endif
-#ifdef WAVEKILN_WITH_VULKAN
-    {"vulkan", backends::vulkan},
-#else
-    {"vulkan"},
-#endif
-#ifdef WAVEKILN_WITH_WEBGPU
-    {"webgpu", backends::webgpu},
-#else
-    {"webgpu"},
-#endif
-#ifdef WAVEKILN_WITH_TPU
-    {"tpu", backends::tpu},
-#else
-    {"tpu"},
-#endif
-#ifdef WAVEKILN_WITH_CPU
-    {"cpu", backends::cpu},
-#else
-    {"cpu"},
-#endif
-#ifdef WAVEKILN_WITH_OPENGL
-    {"opengl", backends::opengl},
-#else
-    {"opengl"},
-#endif
-#ifdef WAVEKILN_WITH_OPENGLES
-    {"opengles", backends::opengles},
-#else
-    {"opengles"},
-#endif
-#ifdef WAVEKILN_WITH_WEBGL2
-    {"webgl2", backends::webgl2},
-#else
-    {"webgl2"},
-#endif
-#ifdef WAVEKILN_WITH_FPGA
-    {"fpga", backends::fpga},
-#else
-    {"fpga"},
-#endif
-    {"simulated", backends::simulated},
+    {"cuda", WAVEKILN_ENTRY_CUDA, "CUDA", "cuda", /*has_textures=*/true},
+    {"hip", WAVEKILN_ENTRY_HIP, "HIP", "hip"},
+    {"metal", WAVEKILN_ENTRY_METAL, "Metal", "msl"},
+    {"vulkan", WAVEKILN_ENTRY_VULKAN, "Vulkan", "spirv", /*has_textures=*/true},
+    {"webgpu", WAVEKILN_ENTRY_WEBGPU, "WebGPU", "wgsl"},
+    {"tpu", WAVEKILN_ENTRY_TPU, "PJRT", "stablehlo"},
+    {"cpu", WAVEKILN_ENTRY_CPU, "", "", /*has_textures=*/false, /*has_driver=*/false},
+    {"opengl", WAVEKILN_ENTRY_OPENGL, "OpenGL", "glsl"},
+    {"opengles", WAVEKILN_ENTRY_OPENGLES, "OpenGL ES", "essl"},
+    {"webgl2", WAVEKILN_ENTRY_WEBGL2, "WebGL2", ""},
+    {"fpga", WAVEKILN_ENTRY_FPGA, "", "verilog"},
+    {interpreter_name, backends::simulated, "", "ir", /*has_textures=*/true, /*has_driver=*/false},
 });
 
 }  // namespace
@@ -106,7 +64,7 @@ std::vector<ListedDevice> list_devices(const BackendEntry& entry) {
     info.max_buffer_bytes = std::min<std::uint64_t>(info.max_buffer_bytes, PTRDIFF_MAX);
     devices.push_back({&backend, devices.size(), std::move(info)});
   }
-  note_driver_started(entry.name);
+  if (entry.has_driver) note_driver_started(entry.name);
   std::ranges::stable_sort(devices, {},
                            [](const ListedDevice& device) { return device.info.kind; });
   return devices;
@@ -134,8 +92,9 @@ std::optional<ListedDevice> DeviceWalk::next() {
 }  // namespace runtime
 
 MmaSchedule mma_schedule(const DeviceInfo& device, DType type, const MmaProblem& problem) {
-  return runtime::require_backend(runtime::find_backend(device.backend))
-      .mma_schedule(device, type, problem);
+  hal::Backend& backend = runtime::require_backend(runtime::find_backend(device.backend));
+  const std::optional<MmaSchedule> own = backend.mma_schedule(device, type, problem);
+  return own ? *own : tile::generic_mma_schedule(device, type, problem);
 }
 
 }  // namespace wavekiln

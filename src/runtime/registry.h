@@ -14,6 +14,10 @@ namespace wavekiln::runtime {
 struct BackendEntry {
   std::string_view name;
   hal::Backend& (*instance)() = nullptr;  ///< Null if it is not in this build.
+  std::string_view title;                 ///< For people, if not its name.
+  std::string_view target;                ///< The language that `generate_code` knows it by.
+  bool has_textures = false;              ///< Otherwise it keeps every image in a buffer.
+  bool has_driver = true;
 };
 
 std::span<const BackendEntry> backend_entries();

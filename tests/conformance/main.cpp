@@ -54,7 +54,9 @@ class Recorder : public hal::ForwardingDevice {
 Device open_recorder(std::string_view target, const char* folder) {
   runtime::ListedDevice simulated = runtime::list_devices(runtime::find_backend("simulated"))[0];
   const auto generator = runtime::require_backend(runtime::find_backend(target)).code_generator();
-  if (!generator) throw Error(ErrorCode::invalid_argument, "that back end generates no code");
+  if (!generator || generator->generate == nullptr) {
+    throw Error(ErrorCode::invalid_argument, "that back end generates no code for a kernel alone");
+  }
   // So that kernels are optimised, checked and given their report buffer as on a real device.
   simulated.info.kind = DeviceKind::software;
   simulated.info.max_shared_bytes =

@@ -41,7 +41,8 @@ class CpuBackend : public hal::Backend {
     return open_cpu_device(host_target());
   }
 
-  MmaSchedule mma_schedule(const DeviceInfo&, DType type, const MmaProblem& problem) override {
+  std::optional<MmaSchedule> mma_schedule(const DeviceInfo&, DType type,
+                                          const MmaProblem& problem) override {
     static const CacheSizes caches = host_cache_sizes();
     return simd::mma_schedule(host_target(), caches, usable_threads(), type, problem);
   }

@@ -97,7 +97,8 @@ std::unique_ptr<hal::Device> Backend::open_card(const Driver& driver, const Card
   return open_device(driver, card.compiler, card.handle, info);
 }
 
-MmaSchedule Backend::mma_schedule(const DeviceInfo& device, DType type, const MmaProblem& problem) {
+std::optional<MmaSchedule> Backend::mma_schedule(const DeviceInfo& device, DType type,
+                                                 const MmaProblem& problem) {
   return tile_schedule(device, type, problem);
 }
 

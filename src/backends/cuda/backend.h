@@ -8,8 +8,8 @@ namespace wavekiln::cuda {
 
 class Backend final : public streams::Backend<Driver, Compiler> {
  public:
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override;
+  std::optional<MmaSchedule> mma_schedule(const DeviceInfo& device, DType type,
+                                          const MmaProblem& problem) override;
   std::optional<hal::CodeGenerator> code_generator() override;
 
  private:

@@ -4,7 +4,6 @@
 #include "backends/fpga/device.h"
 #include "backends/fpga/program.h"
 #include "backends/fpga/verilator.h"
-#include "tile/generic/lower.h"
 
 namespace wavekiln::fpga {
 namespace {
@@ -36,11 +35,6 @@ class Backend final : public hal::Backend {
 
   std::unique_ptr<hal::Device> open(std::size_t /*index*/, const DeviceInfo& info) override {
     return make_device(info, bus_options_from_environment());
-  }
-
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
-    return tile::generic_mma_schedule(device, type, problem);
   }
 
   std::optional<hal::CodeGenerator> code_generator() override {

@@ -56,11 +56,6 @@ class Backend final : public gl::Backend {
  public:
   explicit Backend(gl::Api api) : gl::Backend(api, least_version(api)), api_(api) {}
 
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
-    return tile::generic_mma_schedule(device, type, problem);
-  }
-
   std::optional<hal::CodeGenerator> code_generator() override {
     const bool es = api_ == gl::Api::opengles;
     DeviceInfo info{.id = text("the {} target", es ? "essl" : "glsl"),

@@ -7,7 +7,6 @@
 #include "backends/hip/lower.h"
 #include "hal/uuid.h"
 #include "support/host.h"
-#include "tile/generic/lower.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -65,10 +64,6 @@ Backend::Card Backend::examine(const Runtime& runtime, int ordinal, std::string&
 std::unique_ptr<hal::Device> Backend::open_card(const Runtime& runtime, const Card& card,
                                                 const DeviceInfo& info) {
   return open_device(runtime, card.compiler, card.handle, info);
-}
-
-MmaSchedule Backend::mma_schedule(const DeviceInfo& device, DType type, const MmaProblem& problem) {
-  return tile::generic_mma_schedule(device, type, problem);
 }
 
 std::optional<hal::CodeGenerator> Backend::code_generator() {

@@ -8,8 +8,6 @@ namespace wavekiln::hip {
 
 class Backend final : public streams::Backend<Runtime, Compiler> {
  public:
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override;
   std::optional<hal::CodeGenerator> code_generator() override;
 
  private:

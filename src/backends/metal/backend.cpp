@@ -57,8 +57,8 @@ class Backend : public hal::Backend {
     return open_device(std::move(gpu));
   }
 
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
+  std::optional<MmaSchedule> mma_schedule(const DeviceInfo& device, DType type,
+                                          const MmaProblem& problem) override {
     return tile_schedule(device, type, problem);
   }
 

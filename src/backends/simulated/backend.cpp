@@ -167,11 +167,6 @@ class Backend : public hal::Backend {
     return std::make_unique<Device>(info);
   }
 
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
-    return tile::generic_mma_schedule(device, type, problem);
-  }
-
   std::optional<hal::CodeGenerator> code_generator() override {
     // NOLINTNEXTLINE(performance-unnecessary-value-param): other generators consume the module
     const auto print = [](ir::Module module, const DeviceInfo&) { return ir::print(module); };

@@ -5,7 +5,6 @@
 
 #include "backends/backends.h"
 #include "backends/tpu/program.h"
-#include "hal/launch_generator.h"
 #include "support/error.h"
 #include "support/host.h"
 
@@ -76,7 +75,14 @@ DeviceInfo tpu_with(std::uint64_t memory_bytes) {
               .barriers = false, .atomics = false, .wide_atomics = false, .reports = false}};
 }
 
-class Backend final : public hal::Backend, public hal::LaunchGenerator {
+hal::CodeGenerator::OfLaunch for_launch(ir::Module module) {
+  return [kernel = emit::stablehlo::Kernel(std::move(module))](
+             const ir::Size3& groups, std::span<const hal::Argument> arguments) {
+    return kernel.source(Binding(kernel, groups, arguments).launch);
+  };
+}
+
+class Backend final : public hal::Backend {
  public:
   std::vector<DeviceInfo> list_devices() override {
     const Plugin& plugin = Plugin::get();
@@ -108,27 +114,17 @@ class Backend final : public hal::Backend, public hal::LaunchGenerator {
 
   /// The tiles of all trips make one product, so sides matter only for their padding. A trip along
   /// the inner axis is a product of its own.
-  MmaSchedule mma_schedule(const DeviceInfo& /*device*/, DType /*type*/,
-                           const MmaProblem& problem) override {
+  std::optional<MmaSchedule> mma_schedule(const DeviceInfo& /*device*/, DType /*type*/,
+                                          const MmaProblem& problem) override {
     const auto side = [](std::uint64_t length, std::uint64_t most) {
       return static_cast<std::uint32_t>(std::bit_ceil(std::clamp<std::uint64_t>(length, 16, most)));
     };
-    return {side(problem.m, 128), side(problem.n, 128), side(problem.k, 1024)};
+    return MmaSchedule{side(problem.m, 128), side(problem.n, 128), side(problem.k, 1024)};
   }
 
   std::optional<hal::CodeGenerator> code_generator() override {
-    return hal::CodeGenerator{tpu_with(std::uint64_t{32} << 30),
-                              [](ir::Module module, const DeviceInfo&) -> std::string {
-                                fail(ErrorCode::invalid_argument,
-                                     "{}: StableHLO can be written only for a launch", module.name);
-                              }};
-  }
-
-  Generate launch_generator(ir::Module module) override {
-    return [kernel = emit::stablehlo::Kernel(std::move(module))](
-               const ir::Size3& groups, std::span<const hal::Argument> arguments) {
-      return kernel.source(Binding(kernel, groups, arguments).launch);
-    };
+    return hal::CodeGenerator{.device = tpu_with(std::uint64_t{32} << 30),
+                              .for_launch = for_launch};
   }
 };
 

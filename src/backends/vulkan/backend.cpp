@@ -38,8 +38,8 @@ class Backend : public hal::Backend {
     return open_device(instance(), std::move(adapters[index]));
   }
 
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
+  std::optional<MmaSchedule> mma_schedule(const DeviceInfo& device, DType type,
+                                          const MmaProblem& problem) override {
     const std::scoped_lock lock(mutex_);
     const auto listed = tile_units_.find({device.name, device.driver});
     if (listed == tile_units_.end()) return tile_schedule(device, {}, type, problem);

@@ -52,11 +52,6 @@ class Backend final : public gl::Backend {
  public:
   Backend() : gl::Backend(gl::Api::opengles, {3, 0}) {}
 
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
-    return tile::generic_mma_schedule(device, type, problem);
-  }
-
  private:
   void describe(gl::Context& context, DeviceInfo& info) override {
     std::array<GLint, 2> viewport{};

@@ -34,11 +34,6 @@ class Backend : public hal::Backend {
     return open_device(open_gpu(index), adapters[index], info);
   }
 
-  MmaSchedule mma_schedule(const DeviceInfo& device, DType type,
-                           const MmaProblem& problem) override {
-    return tile::generic_mma_schedule(device, type, problem);
-  }
-
   std::optional<hal::CodeGenerator> code_generator() override {
     return hal::CodeGenerator{describe(least_adapter()), generate};
   }

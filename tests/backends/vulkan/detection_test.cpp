@@ -55,7 +55,6 @@ class TwoDevices final : public hal::Backend {
             seen_as(VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU, VK_API_VERSION_1_2)};
   }
   std::unique_ptr<hal::Device> open(std::size_t, const DeviceInfo&) override { return nullptr; }
-  MmaSchedule mma_schedule(const DeviceInfo&, DType, const MmaProblem&) override { return {}; }
 
  private:
   static DeviceInfo seen_as(VkPhysicalDeviceType type, std::uint32_t version) {
