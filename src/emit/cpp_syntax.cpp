@@ -13,6 +13,16 @@ std::string bracketed_if_negative(const std::string& digits) {
   return digits.starts_with('-') ? text("({})", digits) : digits;
 }
 
+std::string integer_literal(DType type, Bits bits, std::string_view suffix) {
+  if (type == DType::u32) return text("{}u", bits);
+  if (type == DType::u64) return text("{}{}", bits, suffix);
+  // The lowest value has no literal of its own type: its digits alone are out of range.
+  const std::int64_t value = to_int64(type, bits);
+  if (value == INT64_MIN) return cast(type, text("0x8000000000000000{}", suffix));
+  const std::string digits = bracketed_if_negative(text("{}", value));
+  return type == DType::i32 && value != INT32_MIN ? digits : cast(type, digits);
+}
+
 std::string infix(Op op, const std::string& a, const std::string& b) {
   return text("{} {} {}", a, operator_of(op), b);
 }
@@ -50,6 +60,11 @@ DType unit_of(const Types& types, TypeId pointee) {
   const Type& element = types[type.element];
   const bool packed = element.kind == TypeKind::scalar && type.stride == size_of(element.scalar);
   return packed ? element.scalar : DType::u8;
+}
+
+bool is_wide(const Module& module, ValueId pointer, ValueId value) {
+  const Type& type = module.type(pointer);
+  return type.element != module.type_id(value) && type.space != Space::thread;
 }
 
 }  // namespace wavekiln::emit

@@ -5,10 +5,10 @@
 
 #include <bit>
 
-#include "ir/bit_types.h"
 #include "ir/rewrite.h"
 #include "ir/search.h"
 #include "passes/predicate_control.h"
+#include "passes/shading/words.h"
 #include "passes/votes.h"
 #include "support/error.h"
 
@@ -25,26 +25,6 @@ bool is_meeting(const Inst& inst) {
 
 std::uint32_t scratch_words(std::uint32_t threads, std::uint32_t size) {
   return (threads + size - 1) / size * size;
-}
-
-Values to_words(Builder& b, ValueId value) {
-  const DType type = b.type(value).scalar;
-  const ValueId bits =
-      type == DType::boolean ? value : b.bitcast(value, unsigned_of_size(size_of(type)));
-  Values words{b.convert(bits, DType::u32)};
-  if (size_of(type) == 8) {
-    words.push_back(b.convert(b.with_constant(Op::shift_right, bits, 32), DType::u32));
-  }
-  return words;
-}
-
-ValueId from_words(Builder& b, const Values& words, DType type) {
-  if (type == DType::boolean) return b.convert(words[0], type);
-  ValueId bits = b.convert(words[0], unsigned_of_size(size_of(type)));
-  if (words.size() == 2) {
-    bits = b.bit_or(bits, b.with_constant(Op::shift_left, b.convert(words[1], DType::u64), 32));
-  }
-  return b.bitcast(bits, type);
 }
 
 /// The code for one operation.
@@ -84,7 +64,8 @@ class Exchange {
     const Read read = [&](ValueId place) {
       Values found;
       for (std::uint32_t i = 0; i < width; ++i) found.push_back(b_.load(word(place, i)));
-      return from_words(b_, found, b_.type(value).scalar);
+      const DType type = b_.type(value).scalar;
+      return type == DType::boolean ? b_.convert(found[0], type) : from_words(b_, type, found);
     };
     for (std::uint32_t first_lane = 0; first_lane < size_; first_lane += lanes) {
       const ValueId place = b_.with_constant(Op::subtract, lane_, first_lane);
@@ -163,13 +144,16 @@ std::uint32_t emulation_shared_bytes(std::uint32_t threads, std::uint32_t size) 
   return 4 * scratch_words(threads, size) + 2 * Votes::shared_bytes;
 }
 
+void require_subgroup_size(const Module& module, std::uint32_t size) {
+  if (module.subgroup_size == 0 || module.subgroup_size == size) return;
+  fail(ErrorCode::unsupported, "{}: it is made for subgroups of {}, but the device's have {}",
+       module.name, module.subgroup_size, size);
+}
+
 void emulate_subgroups(Module& module, std::uint32_t size) {
   ensure(std::has_single_bit(size) && size >= 2 && size <= 64, "a subgroup has 2 to 64 lanes");
   const bool used = any_inst(module.body, is_meeting);
-  if (used && module.subgroup_size != 0 && module.subgroup_size != size) {
-    fail(ErrorCode::unsupported, "{}: it is made for subgroups of {}, but the device's have {}",
-         module.name, module.subgroup_size, size);
-  }
+  if (used) require_subgroup_size(module, size);
   module.subgroup_size = 0;
   if (!used) return;
 

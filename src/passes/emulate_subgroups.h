@@ -12,6 +12,9 @@ inline constexpr std::uint32_t emulated_subgroup_size = 32;
 std::uint32_t emulation_shared_bytes(std::uint32_t threads,
                                      std::uint32_t size = emulated_subgroup_size);
 
+/// Throws `unsupported` for a kernel that was made for subgroups of another size.
+void require_subgroup_size(const ir::Module& module, std::uint32_t size);
+
 /// Afterwards the kernel has no subgroup operation or subgroup barrier, and relies on no subgroup
 /// size: lanes meet in shared memory, at workgroup barriers that every thread reaches. Fences stay.
 /// `size` is a power of two from 2 to 64; a kernel that was made for another is refused.

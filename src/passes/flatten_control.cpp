@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/rewrite.h"
+#include "ir/search.h"
 #include "passes/cost.h"
 
 namespace wavekiln::passes {
@@ -64,11 +65,7 @@ Replacement move_arm_behind(Builder& builder, Inst& branch) {
 void shrink_scope(Builder& builder, Inst& scope) {
   Region& body = scope.regions[0];
   const auto first = std::find_if(body.body.begin(), body.body.end() - 1, [&](const Inst& inst) {
-    bool leaves = false;
-    for (const Region& region : inst.regions) {
-      for_each_inst(region, [&](const Inst& inner) { leaves |= exits(inner, scope.label); });
-    }
-    return leaves;
+    return any_within(inst, [&](const Inst& inner) { return exits(inner, scope.label); });
   });
   move_out(builder, body, static_cast<std::size_t>(first - body.body.begin()));
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "ir/rewrite.h"
+#include "ir/search.h"
 #include "passes/constants.h"
 #include "passes/memory_effects.h"
 
@@ -15,19 +16,6 @@ using namespace ir;
 
 /// Scalars loaded ahead of one loop. Each holds a register throughout, and no compiler undoes that.
 constexpr std::uint32_t most_loaded = 16;
-
-/// Whether a thread that enters `construct` may not come out at its end.
-bool is_passed(const Inst& construct) {
-  std::set<Label> inside{construct.label};
-  bool passed = false;
-  for (const Region& region : construct.regions) {
-    for_each_inst(region, [&](const Inst& inst) {
-      if (!inst.regions.empty()) inside.insert(inst.label);
-      passed |= info(inst.op).effect == Effect::terminator && !inside.contains(inst.label);
-    });
-  }
-  return passed;
-}
 
 class Hoister {
  public:
@@ -68,7 +56,7 @@ class Hoister {
     for (Inst& inst : region.body) {
       if (!claim_move(inst)) {
         if (inst.op == Op::scope) hoist_from(inst.regions[0]);
-        certain_ = certain_ && (inst.regions.empty() || !is_passed(inst));
+        certain_ = certain_ && (inst.regions.empty() || !jumps_out(inst));
         varying_.insert(inst.results.begin(), inst.results.end());
         kept.push_back(std::move(inst));
       } else if ((inst.op == Op::load && !has_a_trip_) || uses_any(inst, behind_guard_)) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/rewrite.h"
+#include "ir/search.h"
 
 namespace wavekiln::passes {
 namespace {
@@ -15,13 +16,11 @@ using namespace ir;
 bool is_jump(const Inst& inst) { return inst.op == Op::exit || inst.op == Op::next; }
 
 bool is_left_from_deeper(const Inst& branch) {
-  bool found = false;
-  for (const Region& region : branch.regions) {
-    for_each_inst(region, [&](const Inst& inst) {
-      found |= is_jump(inst) && inst.label == branch.label && &inst != &region.body.back();
+  return std::ranges::any_of(branch.regions, [&](const Region& region) {
+    return any_inst(region, [&](const Inst& inst) {
+      return is_jump(inst) && inst.label == branch.label && &inst != &region.body.back();
     });
-  }
-  return found;
+  });
 }
 
 /// Turns `branch` into a scope, with its label and results, that holds the `if`.

@@ -1,6 +1,7 @@
 // The bit-level conversions round to nearest with ties to even, like support/dtype.cpp.
 #include "passes/lower_half.h"
 
+#include "ir/bit_types.h"
 #include "ir/rewrite.h"
 #include "passes/memory_effects.h"
 
@@ -8,8 +9,6 @@ namespace wavekiln::passes {
 namespace {
 
 using namespace ir;
-
-bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
 
 bool computes(Op op) {
   return (is_elementwise(op) && op != Op::select && op != Op::bitcast) ||

@@ -8,6 +8,7 @@
 
 #include "ir/rewrite.h"
 #include "ir/search.h"
+#include "passes/shading/words.h"
 #include "support/error.h"
 
 namespace wavekiln::passes {
@@ -31,14 +32,9 @@ DType widened(DType type) {
 
 Values words_of(Builder& b, const Values& values) {
   Values words;
-  for (ValueId value : values) {
-    const DType type = widened(b.type(value).scalar);
-    value = b.convert(value, type == DType::boolean ? DType::u32 : type);
-    value = b.bitcast(value, size_of(type) == 8 ? DType::u64 : DType::u32);
-    words.push_back(b.convert(value, DType::u32));
-    if (size_of(type) == 8) {
-      words.push_back(b.convert(b.with_constant(Op::shift_right, value, 32), DType::u32));
-    }
+  for (const ValueId value : values) {
+    const Values own = to_words(b, b.convert(value, widened(b.type(value).scalar)));
+    words.insert(words.end(), own.begin(), own.end());
   }
   return words;
 }

@@ -2,6 +2,7 @@
 #include "passes/lower_switches.h"
 
 #include "ir/rewrite.h"
+#include "ir/search.h"
 
 namespace wavekiln::passes {
 
@@ -9,12 +10,8 @@ using namespace ir;
 
 void lower_convergent_switches(Module& module) {
   replace_instructions(module, [](Builder& b, Inst& inst) -> Replacement {
-    if (inst.op != Op::switch_) return std::nullopt;
-    bool converges = false;
-    for_each_inst(inst.regions.back(), [&](const Inst& inner) {
-      converges |= info(inner.op).effect == Effect::convergent;
-    });
-    if (!converges) return std::nullopt;
+    const auto converges = [](const Inst& it) { return info(it.op).effect == Effect::convergent; };
+    if (inst.op != Op::switch_ || !any_inst(inst.regions.back(), converges)) return std::nullopt;
     const auto append_case = [&](std::size_t index) {
       for (Inst& inner : inst.regions[index].body) b.append(std::move(inner));
     };

@@ -27,7 +27,6 @@ constexpr ShadingOptions most{.f64 = true,
                               .converts_f16 = true,
                               .fma = true,
                               .bit_operations = true,
-                              .min_max_skip_nan = true,
                               .precise = true,
                               .max_shared_bytes = 65536};
 
@@ -288,8 +287,7 @@ TEST(GuardFloats, TakesTheNumberWhereTheBitsOfTheOtherOperandShowANaN) {
     %w = bitcast %r : u32
     store %p, %w)";
   const std::string plain = start + "%w = bitcast %m : u32\nstore %p, %w";
-  test::expect_becomes([](Module& module) { guard_nans(module, true); }, plain, start + guard);
-  test::expect_stays([](Module& module) { guard_nans(module, false); }, plain);
+  test::expect_becomes(guard_nans, plain, start + guard);
 }
 
 TEST(GuardFloats, HidesAComparisonThatMayMeetANaN) {

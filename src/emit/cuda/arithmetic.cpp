@@ -60,8 +60,6 @@ std::string_view special_function(Op op) {
   }
 }
 
-bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
-
 std::string float_arithmetic(Op op, DType type, const Expressions& operands) {
   ensure(!is_half(type), "16-bit floats were widened");
   if (op == Op::negate) return "-" + operands[0];
@@ -77,8 +75,6 @@ std::string CudaDialect::literal(DType type, Bits bits) {
   const double real = to_double(type, bits);
   switch (type) {
     case DType::boolean: return bits != 0 ? "true" : "false";
-    case DType::u32: return text("{}u", bits);
-    case DType::u64: return text("{}ull", bits);
     case DType::f16:
     case DType::bf16: return cast(type, text("{:#06x}", bits));
     case DType::f32:
@@ -89,13 +85,8 @@ std::string CudaDialect::literal(DType type, Bits bits) {
     case DType::f64:
       if (real != 0 && !std::isnormal(real)) return text("__longlong_as_double({:#x}ull)", bits);
       return bracketed_if_negative(float_digits(real));
-    default: break;
+    default: return integer_literal(type, bits, "ull");
   }
-  // The lowest value has no literal of its own type: its digits alone are out of range.
-  const std::int64_t value = to_int64(type, bits);
-  if (value == INT64_MIN) return cast(type, "0x8000000000000000ull");
-  const std::string digits = bracketed_if_negative(text("{}", value));
-  return type == DType::i32 && value != INT32_MIN ? digits : cast(type, digits);
 }
 
 std::string CudaDialect::arithmetic(Op op, DType operand, DType result,

@@ -67,7 +67,6 @@ class CudaDialect : public Dialect {
 
   std::string variable(const ir::Inst& inst);
   std::string address(ir::ValueId pointer);
-  [[nodiscard]] bool is_wide(ir::ValueId pointer, ir::ValueId value) const;
   void fence(ir::Scope scope);
 
   /// In warp.cpp: prints an opcode of `Rule::warp`.
@@ -87,7 +86,7 @@ class CudaDialect : public Dialect {
 };
 
 /// Runs the passes that leave only what this family of dialects prints.
-void legalise_for_cuda(ir::Module& module, std::uint32_t subgroup_size, std::string_view language);
+void legalise_for_cuda(ir::Module& module, std::uint32_t subgroup_size);
 
 /// `value`, which needs no brackets, with its bits read as another type of the same size.
 std::string bitcast(DType from, DType to, const std::string& value);

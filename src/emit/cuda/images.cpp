@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "emit/cuda/asm_operands.h"
 #include "ir/image.h"
 #include "support/error.h"
 
@@ -11,35 +12,15 @@ namespace {
 
 using namespace ir;
 
-/// The operands of one asm statement.
-class Operands {
- public:
-  /// Gives how the instruction names them: "%1", or "{%1, %2}" as a vector.
-  std::string add(std::string_view constraint, const Expressions& values, bool vector) {
-    Expressions names;
-    for (const std::string& value : values) {
-      names.push_back(text("%{}", outputs_.size() + inputs_.size()));
-      (constraint[0] == '=' ? outputs_ : inputs_).push_back(text("\"{}\"({})", constraint, value));
-    }
-    return vector ? text("{{{}}}", join(names, ", ")) : names[0];
-  }
+using Effects = AsmOperands::Effects;
 
-  /// Three coordinates are padded to four.
-  std::string address(const std::string& handle, std::string_view constraint, Expressions at) {
-    if (at.size() == 3) at.push_back(at[2]);
-    const std::string object = add("l", {handle}, false);
-    return text("[{}, {}]", object, add(constraint, at, true));
-  }
-
-  void print(Code& code, const std::string& instruction, bool ordered) const {
-    code.line("asm{}(\"{};\" : {} : {}{});", ordered ? " volatile" : "", instruction,
-              join(outputs_, ", "), join(inputs_, ", "), ordered ? " : \"memory\"" : "");
-  }
-
- private:
-  Expressions outputs_;
-  Expressions inputs_;
-};
+/// Three coordinates are padded to four.
+std::string add_address(AsmOperands& operands, const std::string& handle,
+                        std::string_view constraint, Expressions at) {
+  if (at.size() == 3) at.push_back(at[2]);
+  const std::string object = operands.add("l", {handle}, /*vector=*/false);
+  return text("[{}, {}]", object, operands.add(constraint, at));
+}
 
 Expressions declare(Dialect& dialect, DType type, unsigned count) {
   Expressions names;
@@ -54,10 +35,10 @@ void print_sample(Dialect& dialect, const Inst& inst) {
   Code& code = dialect.code;
   const Expressions at = code[inst.operands[2]];
   code[inst.result()] = declare(dialect, DType::f32, 4);
-  Operands operands;
-  const std::string texel = operands.add("=f", code[inst.result()], true);
-  const std::string address = operands.address(code.operand(inst, 0), "f", at);
-  operands.print(code, text("tex.{}d.v4.f32.f32 {}, {}", at.size(), texel, address), false);
+  AsmOperands operands;
+  const std::string texel = operands.add("=f", code[inst.result()]);
+  const std::string address = add_address(operands, code.operand(inst, 0), "f", at);
+  operands.print(code, text("tex.{}d.v4.f32.f32 {}, {}", at.size(), texel, address), Effects::none);
 }
 
 void print_surface_access(Dialect& dialect, const Inst& inst, ImageFormat format) {
@@ -71,24 +52,24 @@ void print_surface_access(Dialect& dialect, const Inst& inst, ImageFormat format
   Expressions at = code[inst.operands[1]];
   at[0] = text("{} * {}", at[0], texel_bytes(format));
 
-  Operands operands;
+  AsmOperands operands;
   if (inst.op == Op::image_write) {
     Expressions words(code[inst.operands[2]].begin(), code[inst.operands[2]].begin() + count);
     for (std::string& word : words) word = text("({}){}", to_string(held_as), word);
-    const std::string address = operands.address(code.operand(inst, 0), "r", at);
-    const std::string texel = operands.add(constraint, words, true);
+    const std::string address = add_address(operands, code.operand(inst, 0), "r", at);
+    const std::string texel = operands.add(constraint, words);
     return operands.print(code, text("sust.b.{}d{} {}, {}", at.size(), shape, address, texel),
-                          true);
+                          Effects::on_memory);
   }
   Expressions words = declare(dialect, held_as, count);
-  const std::string texel = operands.add("=" + constraint, words, true);
-  const std::string address = operands.address(code.operand(inst, 0), "r", at);
+  const std::string texel = operands.add("=" + constraint, words);
+  const std::string address = add_address(operands, code.operand(inst, 0), "r", at);
   // The first cache does not follow what the kernel writes to a surface.
   const bool changes =
       !std::ranges::find(dialect.module.params, inst.operands[0], &Param::value)->read_only;
   operands.print(
       code, text("suld.b.{}d{}{} {}, {}", at.size(), changes ? ".cg" : "", shape, texel, address),
-      true);
+      Effects::on_memory);
   for (std::string& word : words) word = dialect.define(DType::u32, word);
   words.resize(3 + count / 4, dialect.literal(DType::u32, 0));
   words.resize(4, dialect.literal(DType::u32, 1));

@@ -88,18 +88,12 @@ std::string CudaDialect::place(const Inst& inst) {
               code.operand(inst, 0), offset, scalar ? "[0]" : "");
 }
 
-/// A thread's own arrays are left as scalars, which the compiler can keep in registers.
-bool CudaDialect::is_wide(ValueId pointer, ValueId value) const {
-  const Type& type = module.type(pointer);
-  return type.element != module.type_id(value) && type.space != Space::thread;
-}
-
 Expressions CudaDialect::load(const Inst& inst) {
   const Type& type = module.type(inst.result());
   if (type.kind == TypeKind::scalar) return {code.operand(inst, 0)};
   const std::string start = address(inst.operands[0]);
   Expressions scalars;
-  if (!is_wide(inst.operands[0], inst.result())) {
+  if (!is_wide(module, inst.operands[0], inst.result())) {
     for (std::size_t i = 0; i < type.count; ++i) scalars.push_back(text("({})[{}]", start, i));
     return scalars;
   }
@@ -126,7 +120,7 @@ void CudaDialect::store(const Inst& inst) {
     return code.line("{} = {};", code.operand(inst, 0), code.operand(inst, 1));
   }
   const std::string start = address(inst.operands[0]);
-  if (!is_wide(inst.operands[0], value)) {
+  if (!is_wide(module, inst.operands[0], value)) {
     for (std::size_t i = 0; i < type.count; ++i) {
       code.line("({})[{}] = {};", start, i, code[value][i]);
     }

@@ -6,6 +6,7 @@
 #include "emit/cuda/dialect.h"
 #include "emit/printer.h"
 #include "ir/rewrite.h"
+#include "passes/emulate_subgroups.h"
 #include "passes/guard_arithmetic.h"
 #include "passes/lower_bit_operations.h"
 #include "passes/lower_half.h"
@@ -111,11 +112,8 @@ CudaSource CudaDialect::finish() {
   return std::move(source_);
 }
 
-void legalise_for_cuda(Module& module, std::uint32_t subgroup_size, std::string_view language) {
-  if (module.subgroup_size != 0 && module.subgroup_size != subgroup_size) {
-    fail(ErrorCode::unsupported, "{}: the kernel relies on subgroups of {}, but {}'s have {}",
-         module.name, module.subgroup_size, language, subgroup_size);
-  }
+void legalise_for_cuda(Module& module, std::uint32_t subgroup_size) {
+  passes::require_subgroup_size(module, subgroup_size);
   module.subgroup_size = subgroup_size;
   passes::widen_half_arithmetic(module);
   passes::lower_bit_operations(module);
@@ -124,7 +122,7 @@ void legalise_for_cuda(Module& module, std::uint32_t subgroup_size, std::string_
 }
 
 CudaSource print_cuda(Module module) {
-  legalise_for_cuda(module, cuda_subgroup_size, "CUDA");
+  legalise_for_cuda(module, cuda_subgroup_size);
   CudaDialect dialect(module);
   print_body(dialect);
   return dialect.finish();

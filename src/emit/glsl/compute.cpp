@@ -65,10 +65,8 @@ GlslSource GlslComputeDialect::finish() {
 GlslSource print_glsl(Module module, const GlslTarget& target, bool aliased) {
   if (target.subgroup_size == 0) {
     passes::emulate_subgroups(module);
-  } else if (module.subgroup_size != 0 && module.subgroup_size != target.subgroup_size) {
-    fail(ErrorCode::unsupported, "{}: it is made for subgroups of {}, but the device's have {}",
-         module.name, module.subgroup_size, target.subgroup_size);
   } else {
+    passes::require_subgroup_size(module, target.subgroup_size);
     passes::lower_convergent_switches(module);
   }
   std::vector<passes::ParamSource> sources =

@@ -5,6 +5,7 @@
 
 #include "emit/atomic_names.h"
 #include "emit/glsl/compute_dialect.h"
+#include "ir/search.h"
 #include "support/error.h"
 #include "support/math.h"
 
@@ -49,7 +50,7 @@ std::string GlslComputeDialect::Array::element(std::uint32_t width, const std::s
 
 /// Each declaration counts against the limit on blocks, so wide ones get only what is spare.
 void GlslComputeDialect::plan_buffers() {
-  for_each_inst(module.body, [&](const Inst& inst) { orders_buffers_ |= orders_buffers(inst); });
+  orders_buffers_ = any_inst(module.body, orders_buffers);
   for (std::size_t i = 0; i < module.params.size(); ++i) {
     const passes::MemoryUse use = uses_.get(module.params[i].value);
     if (use.read() || use.written()) source_.buffers.push_back(i);

@@ -159,7 +159,7 @@ class HipDialect final : public CudaDialect {
 }  // namespace
 
 CudaSource print_hip(Module module, std::uint32_t wavefront) {
-  legalise_for_cuda(module, wavefront, "this GPU");
+  legalise_for_cuda(module, wavefront);
   HipDialect dialect(module);
   print_body(dialect);
   return dialect.finish();

@@ -40,8 +40,6 @@ std::string float_arithmetic(Op op, const Expressions& operands) {
 std::string MslDialect::literal(DType type, Bits bits) {
   switch (type) {
     case DType::boolean: return bits != 0 ? "true" : "false";
-    case DType::u32: return text("{}u", bits);
-    case DType::u64: return text("{}ul", bits);
     case DType::f16:
     case DType::bf16: return text("as_type<{}>((u16){:#06x})", to_string(type), bits);
     case DType::f32: {
@@ -49,14 +47,9 @@ std::string MslDialect::literal(DType type, Bits bits) {
       if (real != 0 && !std::isnormal(real)) return text("as_type<f32>({:#x}u)", bits);
       return bracketed_if_negative(float_digits(real) + "f");
     }
-    default: break;
+    case DType::f64: internal_error("f64 was refused");
+    default: return integer_literal(type, bits, "ul");
   }
-  ensure(is_integer(type), "f64 was refused");
-  // The lowest value has no literal of its own type: its digits alone are out of range.
-  const std::int64_t value = to_int64(type, bits);
-  if (value == INT64_MIN) return cast(type, "0x8000000000000000ul");
-  const std::string digits = bracketed_if_negative(text("{}", value));
-  return type == DType::i32 && value != INT32_MIN ? digits : cast(type, digits);
 }
 
 std::string MslDialect::arithmetic(Op op, DType operand, DType result,

@@ -51,7 +51,6 @@ class MslDialect final : public Dialect {
   /// Where `pointer` points, as a pointer to `type`.
   std::string address(ir::ValueId pointer, std::string_view type);
   std::string variable(const ir::Inst& inst);
-  [[nodiscard]] bool is_wide(ir::ValueId pointer, ir::ValueId value) const;
   std::string compare_exchange(const ir::Inst& inst, const std::string& object);
 
   /// Makes the kernel take the input with that attribute, under the same name.

@@ -2,6 +2,7 @@
 #include "emit/msl/legalize.h"
 
 #include "emit/msl/lower_simd.h"
+#include "ir/search.h"
 #include "ir/verify.h"
 #include "passes/emulate_subgroups.h"
 #include "passes/expand_math.h"
@@ -53,16 +54,12 @@ void require_support(const Module& module, const Inst& inst, const MslTarget& ta
 /// Metal promises no relation between SIMD-groups and threads' positions, so the dialect derives
 /// the one from the other, which takes a workgroup of one dimension.
 void settle_subgroups(Module& module, const MslTarget& target) {
-  bool used = false;
-  for_each_inst(module.body, [&](const Inst& inst) {
+  const bool used = any_inst(module.body, [](const Inst& inst) {
     const Rule rule = info(inst.op).rule;
-    used |= rule == Rule::subgroup || rule == Rule::cooperative ||
-            (inst.op == Op::barrier && inst.immediate<Scope>(1) == Scope::subgroup);
+    return rule == Rule::subgroup || rule == Rule::cooperative ||
+           (inst.op == Op::barrier && inst.immediate<Scope>(1) == Scope::subgroup);
   });
-  if (used && module.subgroup_size != 0 && module.subgroup_size != msl_subgroup_size) {
-    fail(ErrorCode::unsupported, "{}: the kernel relies on subgroups of {}, but Metal's have {}",
-         module.name, module.subgroup_size, msl_subgroup_size);
-  }
+  if (used) passes::require_subgroup_size(module, msl_subgroup_size);
   if (used && !target.simd_groups) passes::emulate_subgroups(module, msl_subgroup_size);
   module.subgroup_size = used && target.simd_groups ? msl_subgroup_size : 0;
   if (module.subgroup_size != 0) passes::flatten_group(module);

@@ -98,18 +98,12 @@ std::string MslDialect::place(const Inst& inst) {
               address(inst.operands[0], "u8"), offset, scalar ? "[0]" : "");
 }
 
-/// A thread's own arrays are left as scalars, which the compiler can keep in registers.
-bool MslDialect::is_wide(ValueId pointer, ValueId value) const {
-  const Type& type = module.type(pointer);
-  return type.element != module.type_id(value) && type.space != Space::thread;
-}
-
 Expressions MslDialect::load(const Inst& inst) {
   const ValueId pointer = inst.operands[0];
   const Type& type = module.type(inst.result());
   if (type.kind == TypeKind::scalar) return {code.operand(inst, 0)};
   Expressions scalars;
-  if (!is_wide(pointer, inst.result())) {
+  if (!is_wide(module, pointer, inst.result())) {
     for (std::size_t i = 0; i < type.count; ++i) {
       scalars.push_back(text("({})[{}]", address(pointer, to_string(type.scalar)), i));
     }
@@ -136,7 +130,7 @@ void MslDialect::store(const Inst& inst) {
   if (type.kind == TypeKind::scalar) {
     return code.line("{} = {};", code.operand(inst, 0), scalars[0]);
   }
-  if (!is_wide(pointer, inst.operands[1])) {
+  if (!is_wide(module, pointer, inst.operands[1])) {
     for (std::size_t i = 0; i < type.count; ++i) {
       code.line("({})[{}] = {};", address(pointer, to_string(type.scalar)), i, scalars[i]);
     }

@@ -6,6 +6,7 @@
 #include "emit/msl/dialect.h"
 #include "emit/msl/legalize.h"
 #include "emit/printer.h"
+#include "ir/search.h"
 #include "support/error.h"
 #include "support/math.h"
 
@@ -40,7 +41,7 @@ MslDialect::MslDialect(const Module& printed, const MslTarget& target,
                        std::span<const std::size_t> bound_as)
     : Dialect(printed), target_(target), bound_as_(bound_as) {
   // Without this qualifier, a buffer is coherent only within a workgroup, whatever the fences.
-  for_each_inst(module.body, [&](const Inst& inst) { coherent_ |= orders_across_groups(inst); });
+  coherent_ = any_inst(module.body, orders_across_groups);
 }
 
 std::string MslDialect::declaration(DType type, const std::string& name, bool constant) {

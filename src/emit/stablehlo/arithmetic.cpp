@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "emit/stablehlo/arrays.h"
+#include "ir/bit_types.h"
 #include "support/error.h"
 
 namespace wavekiln::emit::stablehlo {
@@ -11,7 +12,6 @@ namespace {
 using ir::Op;
 
 bool is_comparison(Op op) { return ir::info(op).rule == ir::Rule::comparison; }
-bool is_half(DType type) { return is_float(type) && size_of(type) == 2; }
 bool is_sum(Op op) { return op == Op::add || op == Op::subtract; }
 /// Whether the laws of powers apply to it.
 bool is_power(Op op) {
@@ -128,7 +128,7 @@ Array Arrays::compute(Op op, const std::vector<Array>& operands, DType result) {
   const auto unary = [&](Op other, const Array& x) { return apply(other, {x}, type); };
   if (op == Op::convert && result == DType::boolean)
     return apply(Op::not_equal, a, constant(type, 0));
-  if (op == Op::convert && (is_half(type) || is_half(result)) && type != DType::f32 &&
+  if (op == Op::convert && (ir::is_half(type) || ir::is_half(result)) && type != DType::f32 &&
       result != DType::f32) {
     return convert(convert(a, DType::f32), result);
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "emit/stablehlo/lowering.h"
+#include "ir/search.h"
 
 namespace wavekiln::emit::stablehlo {
 
@@ -13,20 +14,6 @@ namespace {
 
 /// Unrolling keeps addresses regular, but the time to compile grows with it.
 constexpr std::uint64_t most_copies = 4;
-
-/// The jumps in a construct that name it or one around it, and its returns.
-std::vector<const Inst*> jumps_of(const Inst& construct) {
-  std::set<Label> inner;
-  std::vector<const Inst*> jumps;
-  for (const Region& region : construct.regions) {
-    for_each_inst(region, [&](const Inst& inst) {
-      if (!inst.regions.empty()) inner.insert(inst.label);
-      if (info(inst.op).effect == Effect::terminator && !inner.contains(inst.label))
-        jumps.push_back(&inst);
-    });
-  }
-  return jumps;
-}
 
 bool only_continues(const Inst& loop) {
   return std::ranges::all_of(jumps_of(loop), [&](const Inst* jump) {

@@ -37,7 +37,7 @@ bool gives_f32(const Module& module, const Inst& inst) {
 
 }  // namespace
 
-void guard_nans(Module& module, bool in_extremes) {
+void guard_nans(Module& module) {
   const FloatRanges ranges = find_float_ranges(module);
   replace_instructions(module, [&](Builder& b, const Inst& inst) -> Replacement {
     if (!is_elementwise(inst.op) || !is_float(b.type(inst.operands[0]).scalar)) return std::nullopt;
@@ -45,7 +45,7 @@ void guard_nans(Module& module, bool in_extremes) {
     const Term y(b, inst.operands.back());
     if (inst.op == Op::not_equal && x.id() == y.id()) return Values{is_nan(x).id()};
     if (inst.op == Op::equal && x.id() == y.id()) return Values{is_nan(x).apply(Op::bit_not).id()};
-    if (!in_extremes || (inst.op != Op::min && inst.op != Op::max)) return std::nullopt;
+    if (inst.op != Op::min && inst.op != Op::max) return std::nullopt;
     const bool x_is_number = ranges.get(x.id()).has_value();
     const bool y_is_number = ranges.get(y.id()).has_value();
     Term extreme = x.apply(inst.op, y);

@@ -7,9 +7,9 @@
 
 namespace wavekiln::passes {
 
-/// Afterwards a NaN is told by its bits, and not by comparing it with itself. With `in_extremes`,
+/// Afterwards a NaN is told by its bits, and not by comparing it with itself, and
 /// no result of a float `min` or `max` counts if an operand is a NaN.
-void guard_nans(ir::Module& module, bool in_extremes);
+void guard_nans(ir::Module& module);
 
 /// Gives a u32 parameter that is always 0. A float whose bits have been xored with it is unknown to
 /// the driver.

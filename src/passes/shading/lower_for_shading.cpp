@@ -79,7 +79,7 @@ void lower_arithmetic(Module& module, const ShadingOptions& options) {
   expand_math(module, [](Op, DType) { return true; });
   tighten_arithmetic(module);
   simplify(module);
-  guard_nans(module, !options.min_max_skip_nan);
+  guard_nans(module);
 }
 
 /// The algebra joins conversions, but those u16 and u64 that remain may meet only u32.

@@ -22,8 +22,6 @@ struct ShadingOptions {
   bool fma = false;
   /// `bit_count`, `leading_zeros` and `bit_reverse`, of u32.
   bool bit_operations = false;
-  /// Its float `min` and `max` give the number where the other operand is a NaN.
-  bool min_max_skip_nan = false;
   /// The dialect forbids the driver to reassociate (GLSL's `precise`), and can spell any constant.
   /// Otherwise f32 constants are finite, normal or +0, and the sums and products that a driver
   /// might regroup are hidden from it.

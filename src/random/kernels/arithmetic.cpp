@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/bit_types.h"
+
 namespace wavekiln::test {
 namespace {
 

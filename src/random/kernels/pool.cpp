@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/bit_types.h"
 #include "ir/evaluate.h"
 #include "random/kernels/random_kernel.h"
 

@@ -40,8 +40,6 @@ struct Value {
 inline constexpr double settled_size = 2;
 inline constexpr double settled_error = 32;
 
-inline bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
-
 class Pool {
  public:
   Pool(ir::Builder& builder, unsigned seed, const DeviceInfo& target)

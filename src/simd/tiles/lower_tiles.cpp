@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "ir/search.h"
 #include "passes/cost.h"
 #include "simd/tiles/multiply.h"
 
@@ -108,14 +109,9 @@ class TileLowering {
 
   [[nodiscard]] bool reads_what_is_stored(const Inst& recipe) const {
     if (recipe.op == Op::tile_load) return buffers_overlap_ || stored_.contains(recipe.operands[0]);
-    bool found = false;
-    for (const Region& region : recipe.regions) {
-      for_each_inst(region, [&](const Inst& inst) {
-        found |=
-            inst.op == Op::load && (buffers_overlap_ || !read_only_.contains(inst.operands[0]));
-      });
-    }
-    return found;
+    return any_within(recipe, [&](const Inst& inst) {
+      return inst.op == Op::load && (buffers_overlap_ || !read_only_.contains(inst.operands[0]));
+    });
   }
 
   void lower(const Region& region) {

@@ -3,6 +3,7 @@
 
 #include "ir/search.h"
 #include "ir/verify.h"
+#include "passes/emulate_subgroups.h"
 #include "passes/expand_math.h"
 #include "passes/fuse_multiply_add.h"
 #include "passes/guard_arithmetic.h"
@@ -84,10 +85,7 @@ void require_wide_atomics(const Module& module, const Target& target) {
 /// the other, which takes a workgroup of one dimension.
 void settle_subgroups(Module& module, const Target& target) {
   const bool used = any_inst(module.body, uses_subgroup);
-  if (used && module.subgroup_size != 0 && module.subgroup_size != target.subgroup_size) {
-    fail(ErrorCode::unsupported, "{}: it is made for subgroups of {}, but the device's have {}",
-         module.name, module.subgroup_size, target.subgroup_size);
-  }
+  if (used) passes::require_subgroup_size(module, target.subgroup_size);
   module.subgroup_size = used ? target.subgroup_size : 0;
   if (used) passes::flatten_group(module);
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/search.h"
 #include "support/error.h"
 
 namespace wavekiln::tile {
@@ -163,10 +164,9 @@ void ThreadLowering::lower_distribute(const Inst& inst) {
 void ThreadLowering::lower_map(const Inst& inst) {
   // Slots past the tile's edge hold rubbish, which must not become an address, a trip count or a
   // report.
-  bool harmless = true;
-  for_each_inst(inst.regions[0], [&](const Inst& inner) {
-    harmless = harmless && inner.op != Op::load && inner.op != Op::loop && inner.op != Op::for_ &&
-               info(inner.op).effect != Effect::writes;
+  const bool harmless = !any_inst(inst.regions[0], [](const Inst& inner) {
+    return inner.op == Op::load || inner.op == Op::loop || inner.op == Op::for_ ||
+           info(inner.op).effect == Effect::writes;
   });
   Fragment result = new_fragment(inst.result());
   for (std::uint32_t row = 0; row < result.row_slots(); ++row) {

@@ -3,6 +3,7 @@
 
 #include "ir/bit_types.h"
 #include "tile/generic/thread_lowering.h"
+#include "tile/place.h"
 
 namespace wavekiln::tile {
 
@@ -58,24 +59,12 @@ struct ThreadLowering::Window {
 
 ThreadLowering::Window ThreadLowering::open_window(const Inst& inst, const Fragment& tile) {
   Builder& b = builder_;
-  const MatrixParam matrix = module_.matrix(inst.operands[0]);
-  const Values place = scalars_(Values(inst.operands.begin() + 1, inst.operands.begin() + 4));
-  // Tile indices are compared before they are scaled, since a wild one could wrap into range.
-  const auto starts_within = [&](ValueId index, std::uint32_t side, ValueId length) {
-    return b.less(index,
-                  b.with_constant(Op::divide, b.with_constant(Op::add, length, side - 1), side));
-  };
-  const ValueId top = b.with_constant(Op::multiply, place[1], tile.type.rows);
-  const ValueId left = b.with_constant(Op::multiply, place[2], tile.type.cols);
-
-  Window window{matrix};
-  window.meets = b.bit_and(b.less(place[0], matrix.batches),
-                           b.bit_and(starts_within(place[1], tile.type.rows, matrix.rows),
-                                     starts_within(place[2], tile.type.cols, matrix.cols)));
-  window.origin = b.add(b.add(b.multiply(place[0], matrix.batch_stride), left),
-                        b.multiply(top, matrix.row_stride));
-  window.rows_left = b.subtract(matrix.rows, top);
-  window.cols_left = b.subtract(matrix.cols, left);
+  const Place place(b, scalars_, inst, tile.type);
+  const MatrixParam& matrix = place.matrix;
+  Window window{matrix, place.meets};
+  window.origin = b.add(b.add(place.start, place.left), b.multiply(place.top, matrix.row_stride));
+  window.rows_left = b.subtract(matrix.rows, place.top);
+  window.cols_left = b.subtract(matrix.cols, place.left);
   const Axis& cols = tile.layout.cols;
   window.width =
       matrix.aligned && cols.step == 1

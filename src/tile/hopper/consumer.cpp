@@ -3,6 +3,7 @@
 // it.
 #include <algorithm>
 
+#include "ir/search.h"
 #include "tile/hopper/lowering.h"
 
 namespace wavekiln::tile::hopper {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/rewrite.h"
+#include "ir/search.h"
 #include "tile/hopper/shared_tile.h"
 
 namespace wavekiln::tile::hopper {
@@ -285,14 +286,6 @@ class Planner {
 Site site_of(const Inst& inst) {
   return {inst.op == Op::tile_mma ? inst.result() : no_value,
           inst.regions.empty() ? no_label : inst.label};
-}
-
-bool jumps_out(const Inst& outer) {
-  std::set<Label> inner;
-  return any_within(outer, [&](const Inst& inst) {
-    if (!inst.regions.empty()) inner.insert(inst.label);
-    return info(inst.op).effect == Effect::terminator && !inner.contains(inst.label);
-  });
 }
 
 std::optional<Plan> make_plan(const Module& module) { return Planner(module).run(); }

@@ -71,17 +71,4 @@ struct Plan {
 /// Nothing if the kernel has no product for this lowering.
 std::optional<Plan> make_plan(const ir::Module& module);
 
-/// Whether `holds` for `outer` or for any instruction inside it.
-template <class Predicate>
-bool any_within(const ir::Inst& outer, const Predicate& holds) {
-  bool found = holds(outer);
-  for (const ir::Region& region : outer.regions) {
-    ir::for_each_inst(region, [&](const ir::Inst& inst) { found = found || holds(inst); });
-  }
-  return found;
-}
-
-/// Whether a jump inside `outer` goes to a construct around it.
-bool jumps_out(const ir::Inst& outer);
-
 }  // namespace wavekiln::tile::hopper

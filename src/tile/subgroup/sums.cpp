@@ -2,9 +2,9 @@
 #include "tile/subgroup/sums.h"
 
 #include <algorithm>
-#include <set>
 
 #include "ir/rewrite.h"
+#include "ir/search.h"
 
 namespace wavekiln::tile {
 namespace {
@@ -63,15 +63,8 @@ ValueId added(Builder& b, ValueId x, ValueId y) {
 }  // namespace
 
 bool runs_straight(const Inst& loop) {
-  std::set<Label> inner;
   const Inst& last = loop.regions[0].body.back();
-  bool straight = last.op == Op::next && last.label == loop.label;
-  for_each_inst(loop.regions[0], [&](const Inst& inst) {
-    if (!inst.regions.empty()) inner.insert(inst.label);
-    const bool jumps = info(inst.op).effect == Effect::terminator;
-    if (jumps && &inst != &last && !inner.contains(inst.label)) straight = false;
-  });
-  return straight;
+  return last.op == Op::next && last.label == loop.label && jumps_of(loop).size() == 1;
 }
 
 ValueMap<bool> isolate_sums(Module& module, const std::function<bool(const Inst&)>& fits) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/search.h"
 #include "ir/verify.h"
 #include "passes/simplify.h"
 #include "tile/subgroup/plan.h"
@@ -44,9 +45,8 @@ class Survey {
 
   /// A map runs where its result is stored, perhaps more than once, and has one sum's elements.
   bool map_suits(const Inst& map) {
-    bool fits = true;
-    for_each_inst(map.regions[0],
-                  [&](const Inst& inst) { fits &= info(inst.op).effect != Effect::writes; });
+    bool fits =
+        !any_within(map, [](const Inst& it) { return info(it.op).effect == Effect::writes; });
     ValueId& sum = plan_.sum_in[map.result()];
     for (const ValueId operand : map.operands) {
       const ValueId other = plan_.sum_in.get(operand);
