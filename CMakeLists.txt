@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(wavekiln VERSION 0.1.0 DESCRIPTION "A portable GPU compute stack" LANGUAGES C CXX)
+project(wavekiln VERSION 1.0.0 DESCRIPTION "A portable GPU compute stack" LANGUAGES C CXX)
 
 set(WAVEKILN_BACKENDS auto CACHE STRING
     "Back ends to build: auto, none, or a list such as cuda,vulkan,cpu. simulated is always built")
