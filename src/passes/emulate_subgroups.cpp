@@ -8,8 +8,8 @@
 #include "ir/rewrite.h"
 #include "ir/search.h"
 #include "passes/predicate_control.h"
-#include "passes/shading/words.h"
 #include "passes/votes.h"
+#include "passes/words.h"
 #include "support/error.h"
 
 namespace wavekiln::passes {

@@ -8,7 +8,7 @@
 
 #include "ir/rewrite.h"
 #include "ir/search.h"
-#include "passes/shading/words.h"
+#include "passes/words.h"
 #include "support/error.h"
 
 namespace wavekiln::passes {

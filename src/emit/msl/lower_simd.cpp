@@ -3,7 +3,7 @@
 
 #include "emit/msl/source.h"
 #include "ir/rewrite.h"
-#include "passes/shading/words.h"
+#include "passes/words.h"
 
 namespace wavekiln::emit {
 namespace {

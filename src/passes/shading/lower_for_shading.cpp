@@ -19,10 +19,10 @@
 #include "passes/shading/lower_memory_to_words.h"
 #include "passes/shading/lower_narrow_types.h"
 #include "passes/shading/lower_wide_integers.h"
-#include "passes/shading/words.h"
 #include "passes/simplify.h"
 #include "passes/simplify_algebra.h"
 #include "passes/tighten_arithmetic.h"
+#include "passes/words.h"
 #include "support/error.h"
 
 namespace wavekiln::passes {

@@ -12,7 +12,7 @@
 #include "ir/rewrite.h"
 #include "passes/lower_float_atomics.h"
 #include "passes/memory_effects.h"
-#include "passes/shading/words.h"
+#include "passes/words.h"
 #include "support/math.h"
 
 namespace wavekiln::passes {

@@ -8,7 +8,7 @@
 #include "ir/evaluate.h"
 #include "passes/shading/retype.h"
 #include "passes/shading/word_pair.h"
-#include "passes/shading/words.h"
+#include "passes/words.h"
 #include "support/error.h"
 
 namespace wavekiln::passes {

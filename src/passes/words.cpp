@@ -1,5 +1,5 @@
 // Both go by way of the unsigned integer of the scalar's size.
-#include "passes/shading/words.h"
+#include "passes/words.h"
 
 #include "ir/bit_types.h"
 
