@@ -46,7 +46,7 @@ LARGE = linear_layers("2048 4096 8192 4096x14336x4096")
 SMALL = linear_layers("1024 128x14336x4096 1x14336x4096")
 ODD = linear_layers("4095x4097x4093")
 WIDE = products("f32", "1024 4096") | products("f32", "1024 4096", ":tf32", "tf32")
-NARROW = products("f8e4m3", "8192", ":transpose_b:type=bf16", "fp8") | products(
+NARROW = products("f8e4m3", "8192", ":transpose_b:dtype=bf16", "fp8") | products(
     "i8", "8192", ":transpose_b", "int8"
 )
 ATTENTION = {

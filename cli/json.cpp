@@ -64,7 +64,7 @@ Json describe(const SpirvBinding& binding) {
             {"kind", kinds.at(static_cast<std::size_t>(binding.kind))},
             {"read", binding.read},
             {"written", binding.written}};
-  if (binding.dtype) json["type"] = to_string(*binding.dtype);
+  if (binding.dtype) json["dtype"] = to_string(*binding.dtype);
   if (binding.element_bytes != 0) json["element_bytes"] = binding.element_bytes;
   if (binding.dimensions != 0) json["dimensions"] = binding.dimensions;
   if (binding.format) json["format"] = to_string(*binding.format);
@@ -134,7 +134,7 @@ std::string to_json(const experimental::GeneratedSpirv& generated) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &generated.scalars[offset], size_of(type));
     scalars.push_back(
-        {{"name", name}, {"type", to_string(type)}, {"offset", offset}, {"bits", bits}});
+        {{"name", name}, {"dtype", to_string(type)}, {"offset", offset}, {"bits", bits}});
   }
   Json json{{"format_version", format_version},
             {"name", module.name},

@@ -23,7 +23,7 @@ void check_request(const CaseRequest& request, std::string_view word) {
   if (!is_wide_float(type) && !(is_matmul && (is_float8(type) || type == DType::i8))) {
     wrong_usage("{}: bench takes f16, bf16, f32 or f64, and for matmul i8 and 8-bit floats", word);
   }
-  if (!is_wide_float(request.arguments.type("type").value_or(DType::f32))) {
+  if (!is_wide_float(request.arguments.type("dtype").value_or(DType::f32))) {
     wrong_usage("{}: the result's type may be f16, bf16, f32 or f64", word);
   }
   if (!request.size) return;
@@ -98,9 +98,9 @@ std::string Case::name() const {
 }
 
 DType Case::result_type() const {
-  return arguments.type("type").value_or(type == DType::i8 ? DType::i32
-                                         : is_float8(type) ? DType::f32
-                                                           : type);
+  return arguments.type("dtype").value_or(type == DType::i8 ? DType::i32
+                                          : is_float8(type) ? DType::f32
+                                                            : type);
 }
 
 std::vector<CaseRequest> parse_cases(const std::vector<std::string>& words) {

@@ -116,7 +116,7 @@ const std::vector<Workload>& workloads() {
   static const std::vector<Workload> table{
       {.name = "matmul",
        .size_form = "N or MxNxK",
-       .options = {"transpose_b", "tf32", "type"},
+       .options = {"transpose_b", "tf32", "dtype"},
        .shapes = matmul_shapes,
        .sizes = {"4096x4096x4096,8192x8192x8192", "1024x1024x1024", "128x128x128", "32x32x32"},
        .prefers_halves = true,

@@ -36,7 +36,7 @@ Tensor apply_fill(Call& call) {
 }
 
 Tensor apply_cast(Call& call) {
-  return cast(call[0], call.arguments.type("type").value_or(call[0].dtype()), Output{call.out});
+  return cast(call[0], call.arguments.type("dtype").value_or(call[0].dtype()), Output{call.out});
 }
 
 Tensor apply_gelu(Call& call) {
@@ -59,7 +59,7 @@ std::vector<Operation> elementwise_operations() {
        "one value in A's shape and type",
        {{"value", Kind::number, "0"}},
        apply_fill},
-      {"cast", {{"A"}}, "A converted on the device", {{"type", Kind::type}}, apply_cast},
+      {"cast", {{"A"}}, "A converted on the device", {{"dtype", Kind::type}}, apply_cast},
       unary<relu>("relu", "max(A, 0)"),
       unary<sigmoid>("sigmoid", "1 / (1 + exp(-A))"),
       unary<tanh>("tanh", "the hyperbolic tangent"),

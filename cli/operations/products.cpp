@@ -1,5 +1,4 @@
 // The command's names for the matrix product, and for quantized weights.
-#include "cli/console.h"
 #include "cli/operations/families.h"
 
 namespace wavekiln::cli {
@@ -8,7 +7,7 @@ namespace {
 constexpr Option provider_option{"provider", Kind::choice, "wavekiln",
                                  "wavekiln|cublas|hipblas|mps"};
 constexpr Option format_option{"format", Kind::choice, "q4_0", "q8_0|q4_0"};
-constexpr Option type_option{"type", Kind::type};
+constexpr Option type_option{"dtype", Kind::type};
 
 BlockFormat format_of(const Arguments& arguments) {
   return arguments.choice<BlockFormat>(format_option.name, format_option.choices);
@@ -22,7 +21,7 @@ Tensor apply_matmul(Call& call) {
                  .b_scale = call.tensor("b_scale"),
                  .bias = call.tensor("bias"),
                  .activation = activation_of(call),
-                 .dtype = given.type("type"),
+                 .dtype = given.type("dtype"),
                  .tf32 = given.flag("tf32"),
                  .split_k = given.count("split_k"),
                  .provider = given.choice<Provider>(provider_option.name, provider_option.choices),
@@ -37,16 +36,10 @@ Shape right_factor(const Shape& left, const Arguments& arguments) {
   return lengths;
 }
 
-Tensor apply_quantize(Call& call) {
-  const std::string format = call.arguments.word("format").value();
-  const std::optional<int> axis = call.arguments.axis("axis");
-  if (format.starts_with('q')) {
-    if (axis || call.arguments.word("scale_out")) {
-      wrong_usage("axis and scale_out are not for {}, whose blocks hold their scales", format);
-    }
-    return quantize(call[0], format_of(call.arguments), {call.out});
-  }
-  const ScaledTensor scaled = quantize_scaled(call[0], parse_dtype(format), {axis});
+Tensor apply_quantize_scaled(Call& call) {
+  const ScaledTensor scaled =
+      quantize_scaled(call[0], call.arguments.type("dtype").value(),
+                      {.axis = call.arguments.axis("axis"), .out = call.out});
   call.named["scale_out"] = scaled.scale;
   return scaled.values;
 }
@@ -54,7 +47,7 @@ Tensor apply_quantize(Call& call) {
 Tensor apply_quantized_matmul(Call& call) {
   return quantized_matmul(
       call[0], call[1], format_of(call.arguments),
-      {call.tensor("bias"), activation_of(call), call.arguments.type("type"), call.out});
+      {call.tensor("bias"), activation_of(call), call.arguments.type("dtype"), call.out});
 }
 
 Shape packed_weights(const Shape& x, const Arguments& arguments) {
@@ -83,11 +76,15 @@ std::vector<Operation> product_operations() {
        .usual_shape = "1024x1024"},
       {.name = "quantize",
        .inputs = {{"A"}},
-       .summary = "A's rows as GGUF blocks, or A as 8-bit numbers and their scales",
-       .options = {{"format", Kind::choice, format_option.fallback, "q8_0|q4_0|i8|f8e4m3|f8e5m2"},
-                   {"axis", Kind::axis},
-                   {"scale_out", Kind::result}},
-       .apply = apply_quantize},
+       .summary = "A's rows as GGUF blocks",
+       .options = {format_option},
+       .apply =
+           [](Call& call) { return quantize(call[0], format_of(call.arguments), {call.out}); }},
+      {.name = "quantize_scaled",
+       .inputs = {{"A"}},
+       .summary = "A as 8-bit numbers, and their scales",
+       .options = {{"dtype", Kind::type, "i8"}, {"axis", Kind::axis}, {"scale_out", Kind::result}},
+       .apply = apply_quantize_scaled},
       {.name = "dequantize",
        .inputs = {{"BLOCKS", Role::blocks}},
        .summary = "rows of GGUF blocks as f32",

@@ -199,8 +199,8 @@ typedef struct WkPlatform {
   size_t unavailable_count;
   const WkAccelerationPlan* plan;
   const char* description;     ///< One line for a log or a bug report.
-  uint64_t host_memory_bytes;  ///< Both keep within a container's limits.
-  uint32_t host_cores;
+  uint64_t host_memory_bytes;  ///< Within a container's limits.
+  uint32_t host_cores;         ///< The same.
   WkTier tier;
 } WkPlatform;
 
@@ -409,7 +409,7 @@ WK_C_API WkError* wk_gelu(const WkTensor* a, const WkGeluOptions* options, WkTen
 
 // Along an axis.
 
-/// An `axis` for all elements at once, in what takes `WkReduceOptions` or `WkScaleOptions`.
+/// An `axis` for all elements at once, in the reductions and `wk_quantize_scaled`.
 enum { WK_ALL_AXES = -2147483647 - 1 };
 
 typedef struct WkReduceOptions {
@@ -575,14 +575,16 @@ WK_C_API WkError* wk_quantized_matmul(const WkTensor* x, const WkTensor* weights
                                       WkBlockFormat format, const WkQuantizedMatmulOptions* options,
                                       WkTensor** result);
 
-typedef struct WkScaleOptions {
+typedef struct WkQuantizeScaledOptions {
+  const WkTensor* out;
   const WkQueue* queue;
+  const WkTensor* scale_out;  ///< Takes the scale, and `scale` may then be NULL.
   uint64_t reserved[8];
-} WkScaleOptions;
+} WkQuantizeScaledOptions;
 /// To i8 or an 8-bit float, such that `values * scale` is near `a`. Each vector along the axis gets
 /// an f32 scale. `wk_matmul` takes both.
 WK_C_API WkError* wk_quantize_scaled(const WkTensor* a, WkDType type, int32_t axis,
-                                     const WkScaleOptions* options, WkTensor** values,
+                                     const WkQuantizeScaledOptions* options, WkTensor** values,
                                      WkTensor** scale);
 
 // The layers of an image network. An image is [batch, channels, height, width], or lacks the batch.
@@ -663,7 +665,7 @@ WK_C_API WkError* wk_shader_arguments_push(WkShaderArguments* arguments, const v
                                            size_t bytes);
 /// The number at `value` is of any `type`, and must fit the constant's. Each new set of values
 /// costs a compilation.
-WK_C_API WkError* wk_shader_arguments_specialise(WkShaderArguments* arguments, uint32_t id,
+WK_C_API WkError* wk_shader_arguments_specialize(WkShaderArguments* arguments, uint32_t id,
                                                  WkDType type, const void* value);
 
 /// Queues this many workgroups. `arguments` may be NULL, and may be changed once this has returned.

@@ -43,11 +43,11 @@ nb::object record_of(const DispatchEvent& event) {
 }
 
 void construct(DispatcherObject* self, std::string_view spec, std::uint32_t tries,
-               double first_delay, std::uint32_t most_failures, double failure_window,
+               double first_delay, std::uint32_t max_failures, double failure_window,
                double cool_down, nb::handle on_event) {
   DispatcherOptions options{.tries = tries,
                             .first_delay = duration_from("first_delay", first_delay),
-                            .max_failures = most_failures,
+                            .max_failures = max_failures,
                             .failure_window = duration_from("failure_window", failure_window),
                             .cool_down = duration_from("cool_down", cool_down)};
   if (!on_event.is_none()) {
@@ -162,7 +162,7 @@ void define_step(nb::module_& module, const char* name, bool starts_with_number)
 void bind_dispatcher(nb::module_& module) {
   bind_managed(module);
   nb::class_<DispatcherObject>(module, "_Dispatcher", nb::is_final())
-      .def("__init__", construct, "spec"_a, "tries"_a, "first_delay"_a, "most_failures"_a,
+      .def("__init__", construct, "spec"_a, "tries"_a, "first_delay"_a, "max_failures"_a,
            "failure_window"_a, "cool_down"_a, "on_event"_a.none())
       .def("manage", manage, "data"_a, "dtype"_a.none(), "constant"_a)
       .def("scratch",

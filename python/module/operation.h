@@ -16,11 +16,13 @@ inline std::optional<Tensor> target(Option option, std::string_view name = "out"
   return option != nullptr ? std::optional(option->writable(name)) : std::nullopt;
 }
 
-/// Runs an operation without the GIL. It gives `out` itself where there is one.
-nb::object run(Option out, const auto& operation) {
-  TensorObject result = unlocked(operation);
+/// It is `out` itself where there is one.
+inline nb::object result_in(Option out, TensorObject result) {
   return out != nullptr ? nb::find(out) : nb::cast(std::move(result));
 }
+
+/// Runs an operation without the GIL.
+nb::object run(Option out, const auto& operation) { return result_in(out, unlocked(operation)); }
 
 /// An argument that is None unless it is given.
 inline auto optional(const char* name) { return nb::arg(name) = nb::none(); }

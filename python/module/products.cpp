@@ -69,13 +69,15 @@ void bind_quantized(nb::module_& module) {
       "x of [..., k] times the transpose of n rows of k packed weights.");
   module.def(
       "quantize_scaled",
-      [](Operand a, nb::handle dtype, std::optional<int> axis) {
+      [](Operand a, nb::handle dtype, std::optional<int> axis, Option scale_out, Option out) {
         const DType type = dtype_from(dtype);
-        ScaledTensor scaled = unlocked([&] { return quantize_scaled(*a, type, {axis}); });
-        return nb::make_tuple(TensorObject(std::move(scaled.values)),
-                              TensorObject(std::move(scaled.scale)));
+        const QuantizeScaledOptions options{
+            .axis = axis, .scale_out = target(scale_out, "scale_out"), .out = target(out)};
+        ScaledTensor scaled = unlocked([&] { return quantize_scaled(*a, type, options); });
+        return nb::make_tuple(result_in(out, std::move(scaled.values)),
+                              result_in(scale_out, std::move(scaled.scale)));
       },
-      "a"_a, "dtype"_a, nb::kw_only(), optional("axis"),
+      "a"_a, "dtype"_a, nb::kw_only(), optional("axis"), optional("scale_out"), optional("out"),
       "Values in i8 or an 8-bit float, and the f32 scale whose product with them is near a.");
 }
 

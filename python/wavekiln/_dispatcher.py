@@ -136,7 +136,7 @@ class Dispatcher:
         *,
         tries: int = 3,
         first_delay: float = 0.1,
-        most_failures: int = 3,
+        max_failures: int = 3,
         failure_window: float = 30.0,
         cool_down: float = 60.0,
         on_event: Callable[[DispatchEvent], object] | None = None,
@@ -153,7 +153,7 @@ class Dispatcher:
 
         listener = None if on_event is None else tell
         self._core = _native._Dispatcher(
-            spec or "", tries, first_delay, most_failures, failure_window, cool_down, listener
+            spec or "", tries, first_delay, max_failures, failure_window, cool_down, listener
         )
 
     def constant(self, data: _Data, dtype: DTypeLike | None = None) -> ManagedTensor:

@@ -304,7 +304,13 @@ def quantized_matmul(
     out: _T | None = None,
 ) -> _T: ...
 def quantize_scaled(
-    a: Tensor, /, dtype: DTypeLike, *, axis: int | None = None
+    a: Tensor,
+    /,
+    dtype: DTypeLike,
+    *,
+    axis: int | None = None,
+    scale_out: Tensor | None = None,
+    out: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]: ...
 def conv2d(
     input: _T,
@@ -371,7 +377,7 @@ class _Dispatcher:
         spec: str,
         tries: int,
         first_delay: float,
-        most_failures: int,
+        max_failures: int,
         failure_window: float,
         cool_down: float,
         on_event: Callable[[DispatchEvent], object] | None,

@@ -269,20 +269,24 @@ WkError* wk_quantized_matmul(const WkTensor* x, const WkTensor* weights, WkBlock
 }
 
 WkError* wk_quantize_scaled(const WkTensor* a, WkDType type, int32_t axis,
-                            const WkScaleOptions* options, WkTensor** values, WkTensor** scale) {
+                            const WkQuantizeScaledOptions* options, WkTensor** values,
+                            WkTensor** scale) {
   return guard(__func__, [&] {
     for (WkTensor** result : {values, scale}) {
       if (result != nullptr) *result = nullptr;
     }
-    required(values, "values");
-    required(scale, "scale");
+    const WkQuantizeScaledOptions& given = options_or_defaults(options);
+    if (values == nullptr && given.out == nullptr) refuse("values and options->out are both NULL");
+    if (scale == nullptr && given.scale_out == nullptr) {
+      refuse("scale and options->scale_out are both NULL");
+    }
     const wk::Tensor& operand = get(a, "a");
-    const wk::ScaledTensor made = run_on(operand.device(), options_or_defaults(options).queue, [&] {
-      return wk::quantize_scaled(operand, dtypes.value_of(type), {.axis = axis_or_all(axis)});
+    const wk::ScaledTensor made = run_on(operand.device(), given.queue, [&] {
+      return wk::quantize_scaled(operand, dtypes.value_of(type), translate(given, axis));
     });
     auto first = std::make_unique<WkTensor>(made.values);
-    *scale = new WkTensor(made.scale);
-    *values = first.release();
+    if (scale != nullptr) *scale = new WkTensor(made.scale);
+    if (values != nullptr) *values = first.release();
   });
 }
 

@@ -31,6 +31,11 @@ std::optional<double> if_given(double value, bool even_zero = false) {
   return value;
 }
 
+std::optional<int> axis_or_all(std::int32_t axis) {
+  if (axis == WK_ALL_AXES) return std::nullopt;
+  return axis;
+}
+
 std::uint64_t size_or(std::uint64_t given, std::uint64_t otherwise) {
   return given != 0 ? given : otherwise;
 }
@@ -42,11 +47,6 @@ Size2 sizes_or(std::span<const std::uint64_t, 2> given, Size2 otherwise) {
 }  // namespace
 
 BlockFormat block_format(WkBlockFormat format) { return block_formats.value_of(format); }
-
-std::optional<int> axis_or_all(std::int32_t axis) {
-  if (axis == WK_ALL_AXES) return std::nullopt;
-  return axis;
-}
 
 Output translate(const WkOptions& given) { return {.out = if_given(given.out)}; }
 
@@ -106,6 +106,12 @@ QuantizedMatmulOptions translate(const WkQuantizedMatmulOptions& given) {
   return {.bias = if_given(given.bias),
           .activation = activations.value_of(given.activation),
           .dtype = if_given(given.dtype),
+          .out = if_given(given.out)};
+}
+
+QuantizeScaledOptions translate(const WkQuantizeScaledOptions& given, std::int32_t axis) {
+  return {.axis = axis_or_all(axis),
+          .scale_out = if_given(given.scale_out),
           .out = if_given(given.out)};
 }
 

@@ -9,7 +9,6 @@ namespace wavekiln::c_api {
 
 BlockFormat block_format(WkBlockFormat format);
 /// None for `WK_ALL_AXES`.
-std::optional<int> axis_or_all(std::int32_t axis);
 
 Output translate(const WkOptions& given);
 GeluOptions translate(const WkGeluOptions& given);
@@ -20,6 +19,7 @@ RopeOptions translate(const WkRopeOptions& given);
 AttentionOptions translate(const WkAttentionOptions& given);
 MatmulOptions translate(const WkMatmulOptions& given);
 QuantizedMatmulOptions translate(const WkQuantizedMatmulOptions& given);
+QuantizeScaledOptions translate(const WkQuantizeScaledOptions& given, std::int32_t axis);
 Conv2dOptions translate(const WkConv2dOptions& given);
 PoolOptions translate(const WkPoolOptions& given, Size2 window);
 BatchNormOptions translate(const WkBatchNormOptions& given);

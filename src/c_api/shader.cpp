@@ -122,7 +122,7 @@ WkError* wk_shader_arguments_push(WkShaderArguments* arguments, const void* data
                [&] { get(arguments, "arguments").push_bytes(host_bytes(data, bytes, "data")); });
 }
 
-WkError* wk_shader_arguments_specialise(WkShaderArguments* arguments, uint32_t id, WkDType type,
+WkError* wk_shader_arguments_specialize(WkShaderArguments* arguments, uint32_t id, WkDType type,
                                         const void* value) {
   return guard(__func__, [&] {
     ShaderArguments& changed = get(arguments, "arguments");

@@ -328,6 +328,17 @@ TEST(Parity, Scales) {
   };
   expect(WK_DTYPE_I8, WK_ALL_AXES, wk::quantize_scaled(a, DType::i8));
   expect(WK_DTYPE_F8E4M3, 0, wk::quantize_scaled(a, DType::f8e4m3, {.axis = 0}));
+
+  const wk::ScaledTensor expected = wk::quantize_scaled(a, DType::i8, {.axis = 1});
+  WkTensor* values = nullptr;
+  WkTensor* scale = nullptr;
+  ok(wk_quantize_scaled(Both(random({3, 4})), WK_DTYPE_I8, 1, nullptr, &values, &scale));
+  const WkQuantizeScaledOptions into{.out = values, .scale_out = scale};
+  ok(wk_quantize_scaled(a, WK_DTYPE_I8, 1, &into, nullptr, nullptr));
+  EXPECT_EQ(contents_of(values), contents_of(expected.values));
+  EXPECT_EQ(contents_of(scale), contents_of(expected.scale));
+  wk_tensor_release(values);
+  wk_tensor_release(scale);
 }
 
 TEST(Parity, Convolution) {

@@ -63,7 +63,7 @@ class Operations(ArrayTest):
         self.agrees(a * (1 + curve) / 2, "gelu", a, tolerance=1e-5, approximate="true")
         self.agrees(a * -3, "scale", a, factor=-3)
         self.agrees(b - a / 2, "saxpy", a, b, a=-0.5)
-        self.agrees(a.astype("i2"), "cast", a, type="int16")
+        self.agrees(a.astype("i2"), "cast", a, dtype="int16")
         self.agrees(np.full_like(a, -np.inf), "fill", a, value="-inf")
         self.agrees([2**62 + 1], "fill", [0], tolerance=0, value=2**62 + 1)
 
@@ -96,7 +96,7 @@ class Operations(ArrayTest):
         self.agrees(a @ b, "matmul", a.T, b, transpose_a="true", split_k=2)
         self.agrees(a @ b, "matmul", a, b.T, tolerance=0.05, transpose_b="true", tf32="true")
         self.agrees(np.tanh(a @ b + bias), "matmul", a, b, bias=bias, activation="tanh")
-        self.agrees((a @ b).astype("f2"), "matmul", a, b, tolerance=2e-3, type="f16")
+        self.agrees((a @ b).astype("f2"), "matmul", a, b, tolerance=2e-3, dtype="f16")
         self.refused(self.line("matmul --arg provider=cublas", a, b), 1, "cuda")
 
     def test_8_bit_factors_leave_scales_and_bias_alone(self):
@@ -168,11 +168,10 @@ class Operations(ArrayTest):
             options = {"format": name, "bias": bias, "activation": "relu"}
             expected = np.maximum(x @ unpacked.T + bias, 0)
             self.agrees(expected, "quantized_matmul --dtype f32", x.astype("f8"), blocks, **options)
-        self.refused(self.line("quantize --arg axis=0", weights), 2, "q4_0")
 
     def test_scaled_bytes(self):
         a = self.normal(5, 37)
-        values = self.result("quantize --arg format=i8 --arg axis=1 --arg scale_out=scale.npy", a)
+        values = self.result("quantize_scaled --arg axis=1 --arg scale_out=scale.npy", a)
         scale = np.load(self.folder / "scale.npy")
         self.assert_same(scale, abs(a).max(1, keepdims=True) / np.float32(127), 1e-6)
         self.assert_same(values, np.rint(a / scale).astype("i1"))

@@ -33,6 +33,7 @@ Plan plan_for(std::string_view operation) {
        {i8, f8e4m3, f8e5m2}},
       {"quantized_matmul", {"1x37x96", "19x37x96:format=q8_0"}},
       {"quantize", {"5x96", "3x160:format=q8_0"}},
+      {"quantize_scaled", {"5x96", "3x160:axis=1"}},
       {"dequantize", {"5x96", "3x160:format=q8_0"}},
       {"attention", {"1x2x37x64:causal", "2x1x19x24"}},
       {"conv2d", {"2x5x7x9"}},
@@ -42,7 +43,7 @@ Plan plan_for(std::string_view operation) {
       {"rope", {"3x5x34", "3x5x34:interleaved=true"}},
       {"index_copy", {"5x67", "3x131:axis=1"}},
       {"fill", {"5x67:value=3"}, integers},
-      {"cast", {"5x67:type=i32", "3x1031:type=f16"}, {i8}},
+      {"cast", {"5x67:dtype=i32", "3x1031:dtype=f16"}, {i8}},
       {"add", usual, integers},
       {"mul", usual, integers},
       {"transpose", usual, integers},
@@ -67,13 +68,18 @@ void check_against_host(const Device& device, const std::string& name) {
   check_result(problem, download(ResidentProblem(problem, device).call()));
 }
 
+/// Its result is exact only on inputs that are made for it.
+bool is_rounding(std::string_view operation) {
+  return operation.ends_with("quantize") || operation == "quantize_scaled";
+}
+
 /// A number that every float type holds exactly, from a draw of 1 to 127 with either sign.
 double float_for(const Job& job, std::size_t index, int draw) {
   const std::string_view operation = job.operation.name;
   if (operation == "prod") return 1 + draw % 8 / 128.0;  // No product overflows.
-  if (!operation.ends_with("quantize")) return draw / 64.0;
+  if (!is_rounding(operation)) return draw / 64.0;
   // A block's first weight makes its scale a power of two, and no other lies between two steps.
-  if (job.arguments.word("format") == "q8_0") return (index % 32 == 0 ? 127 : draw) / 64.0;
+  if (job.arguments.word("format") != "q4_0") return (index % 32 == 0 ? 127 : draw) / 64.0;
   return index % 32 == 0 ? 2 : draw % 8 / 4.0;
 }
 
@@ -139,7 +145,7 @@ void check_against_interpreter(const Device& device, const Operation& operation,
   require(device, type);
   const Device interpreter = open_device("simulated");
   const Job job = job_for(operation, type, variant, interpreter);
-  const bool widens = is_float(type) && !operation.name.ends_with("quantize");
+  const bool widens = is_float(type) && !is_rounding(operation.name);
   const Array expected =
       run_on(interpreter, widens ? job_for(operation, f64, variant, interpreter) : job).main;
   const DType result_type = widens && expected.type == f64 ? type : expected.type;

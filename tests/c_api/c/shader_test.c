@@ -16,7 +16,7 @@ static void a_shader_describes_itself(void) {
   WkShaderInterface *plain, *wide;
   OK(wk_shader_from_file(shader_path, "main", &shader));
   OK(wk_shader_arguments_create(&arguments));
-  OK(wk_shader_arguments_specialise(arguments, 3, WK_DTYPE_U32, &(uint32_t){32}));
+  OK(wk_shader_arguments_specialize(arguments, 3, WK_DTYPE_U32, &(uint32_t){32}));
   OK(wk_shader_describe(shader, NULL, &plain));
   OK(wk_shader_describe(shader, arguments, &wide));
   wk_shader_release(shader);
@@ -90,9 +90,9 @@ static void a_shader_runs(void) {
 
   OK(wk_shader_launch(shader, device, 1, 2, 1, arguments, NULL));
   HOLDS(total, 100.5f, 109.5f, 118.5f, 127.5f, 136.5f, 145.5f, 154.5f, 163.5f, 0, 0, 0, 0);
-  OK(wk_shader_arguments_specialise(arguments, 7, WK_DTYPE_I64, &(int64_t){-1}));
+  OK(wk_shader_arguments_specialize(arguments, 7, WK_DTYPE_I64, &(int64_t){-1}));
   OK(wk_shader_launch(shader, device, 1, 1, 2, arguments, queue));
-  OK(wk_shader_arguments_specialise(arguments, 7, WK_DTYPE_F32, &(float){1.5f}));
+  OK(wk_shader_arguments_specialize(arguments, 7, WK_DTYPE_F32, &(float){1.5f}));
   REFUSED(wk_shader_launch(shader, device, 1, 1, 1, arguments, NULL), "not a float");
   wk_shader_arguments_release(arguments);
   wk_shader_release(shader);
