@@ -27,6 +27,7 @@ LEFT_OUT = {
     r"scripts/quickstart|cmake --preset default": "a second build, of the sources of `.ci/run`",
     r"scripts/web|cmake (--install build-web|-B build --toolchain|--build build)": "`tests/web`",
     r"scripts/": "a long run, outside CI",
+    r"tests/surface/check.py --add": "changes the lists; `tests/surface` runs it as a test",
     r"bench/|python bench/|build/bin/runtime_costs": "a measurement",
     r"python examples/language_model": "fetches a model; `tests/language_model` has a tiny one",
     r"cmake --install build ": "`tests/package/package_test.sh`",

@@ -6,6 +6,7 @@ import signal
 import socket
 import stat
 import threading
+from pathlib import Path
 from unittest import mock
 
 from serving import ServingTest
@@ -130,6 +131,20 @@ class Server(ServingTest):
                 self.assertEqual(reply["error"], "invalid_argument", request)
                 self.assertIn(words, reply["message"])
         self.assertEqual(self.reported(), [])
+
+    def test_a_conversation_of_the_first_release_goes_the_same_way(self):
+        self.serve("--screen", "640x480")
+        sockets = {device: self.raw(device) for device in ["mouse", "keyboard"]}
+        sample = Path(__file__).parents[1] / "surface/samples/input-1.0.jsonl"
+        for turn in map(json.loads, sample.read_text().splitlines()):
+            client, replies, greeting = sockets[turn["socket"]]
+            self.assertEqual(greeting["protocol"], 1)
+            client.sendall(json.dumps(turn["request"]).encode() + b"\n")
+            reply = json.loads(replies.readline())
+            self.assertEqual(
+                {key: reply.get(key) for key in ["error", *turn["reply"]]},
+                {"error": None, **turn["reply"]},
+            )
 
     def test_clients_that_misbehave_do_not_hold_up_the_others(self):
         self.serve()

@@ -233,6 +233,13 @@ TEST_F(Tuner, ProcessesThatSaveAtOnceLoseNothing) {
   EXPECT_EQ(runtime::parse_choices(folder.read("all.json"), "all.json").size(), 30);
 }
 
+TEST_F(Tuner, AFileOfTheFirstReleaseIsUsed) {
+  load_tuning(RELEASED_SAMPLES "/tuning-1.0.json");
+  EXPECT_THAT(run(), ElementsAre(110, 1));
+  size = 8;
+  EXPECT_THAT(run(), ElementsAre(300, 1));
+}
+
 TEST_F(Tuner, AByteOrderMarkCrlfAndCommentsAreRead) {
   std::string saved = "\xEF\xBB\xBF// for the lab\n";
   for (const char c : file_with("[300, 1]")) saved += c == '\n' ? "\r\n" : std::string(1, c);

@@ -1,9 +1,6 @@
 """Each operation, with each option away from its default, against NumPy in double precision."""
 
-import inspect
 import math
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -192,6 +189,10 @@ def test_scaled_values_are_near_the_original(device):
     values, scale = wk.quantize_scaled(device.tensor(A, "f32"), wk.i8, axis=1)
     assert (values.dtype, scale.shape) == ("i8", (4, 1))
     assert_allclose(values.numpy() * scale.numpy(), A, atol=abs(A).max() / 254)
+    out, scale_out = device.zeros(A.shape, wk.i8), device.zeros((4, 1))
+    given = wk.quantize_scaled(device.tensor(A, "f32"), wk.i8, axis=1, scale_out=scale_out, out=out)
+    assert given[0] is out and given[1] is scale_out
+    assert (out.tolist(), scale_out.tolist()) == (values.tolist(), scale.tolist())
 
 
 def test_wrong_options_are_refused(cpu, refused):
@@ -207,20 +208,3 @@ def test_wrong_options_are_refused(cpu, refused):
         wk.rope(a, offset=-1)
     with pytest.raises(TypeError):
         wk.sum(a, axes=0)
-
-
-def test_every_operation_and_option_of_the_headers_is_bound():
-    folder = Path(__file__).parents[3] / "include/wavekiln/ops"
-    headers = re.sub("//.*", "", "".join(file.read_text() for file in folder.glob("*.h")))
-    operations = re.findall(r"WK_API Tensor (\w+)\([^;]*?(?:(\w+)& options = \{\})?\);", headers)
-    assert len(operations) > 30
-    renamed = {"type": "dtype"}
-    for name, struct in operations:
-        signature = inspect.getdoc(getattr(wk, name)).splitlines()[0]
-        body = re.search(rf"struct {struct} \{{(.*?)\n\}};", headers, re.S) if struct else ["", ""]
-        fields = set(re.findall(r"(\w+)(?: = [^;]*)?;", body[1]))
-        # An epilogue is C++, and a maximum counts nothing.
-        fields -= {"epilogue", "operands"} | ({"count_padding"} if name == "max_pool2d" else set())
-        assert [
-            field for field in fields if f" {renamed.get(field, field)}:" not in signature
-        ] == []

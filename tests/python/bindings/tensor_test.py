@@ -3,6 +3,7 @@
 import copy
 import operator
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -273,6 +274,13 @@ def test_pickle_and_copy_give_a_tensor_of_its_own(device, dtype, clone):
         again = clone(view)
         assert (again.device, again.dtype, again.may_overlap(whole)) == (device, dtype, False)
         same(again, view.numpy())
+
+
+def test_a_pickle_of_the_first_release_is_read():
+    sample = Path(__file__).parents[2] / "surface/samples/tensor-1.0.pickle"
+    tensor = pickle.loads(sample.read_bytes())
+    assert (tensor.device.info.backend, tensor.dtype) == ("simulated", wk.bf16)
+    assert tensor.tolist() == [[1, -2.5], [0.375, 256]]
 
 
 def test_one_element_is_formatted_as_its_number(device):
