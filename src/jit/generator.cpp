@@ -66,19 +66,20 @@ struct Generator::State {
   Passes passes;
 };
 
-Generator::Generator(Settings wanted)
-    : settings(std::move(wanted)), state_(std::make_unique<State>()) {
+Generator::Generator(Settings wanted) : settings(std::move(wanted)) {
   const Machine& machine = settings.machine;
   std::string message;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(machine.triple, message);
   if (target == nullptr) llvm_failed("find the processor's target", message.c_str());
-  state_->machine.reset(target->createTargetMachine(
+  // Owned only once it is whole: half made, LLVM's objects do not survive their destructors.
+  auto* const state = new State;
+  state->machine.reset(target->createTargetMachine(
       machine.triple, machine.processor, machine.features, {}, llvm::Reloc::PIC_,
       llvm::CodeModel::Small,
       settings.optimizes ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 
-  Passes& passes = state_->passes;
-  passes.add(llvm::createTargetTransformInfoWrapperPass(state_->machine->getTargetIRAnalysis()));
+  Passes& passes = state->passes;
+  passes.add(llvm::createTargetTransformInfoWrapperPass(state->machine->getTargetIRAnalysis()));
   if (settings.optimizes) {
     // Not instcombine: it would undo the way in which masks are held.
     passes.add(llvm::createSROAPass());
@@ -91,9 +92,10 @@ Generator::Generator(Settings wanted)
   }
   const auto kind = settings.kind == LLVMObjectFile ? llvm::CodeGenFileType::ObjectFile
                                                     : llvm::CodeGenFileType::AssemblyFile;
-  if (state_->machine->addPassesToEmitFile(passes, state_->stream, nullptr, kind)) {
+  if (state->machine->addPassesToEmitFile(passes, state->stream, nullptr, kind)) {
     llvm_failed("generate machine code", "the target cannot write such a file");
   }
+  state_.reset(state);
 }
 
 Generator::~Generator() = default;

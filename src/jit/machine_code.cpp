@@ -71,7 +71,9 @@ Object generate(const ir::Module& module, const Machine& machine, const std::str
     check_call("accept the code", [&](char** message) {
       return LLVMVerifyModule(output, LLVMReturnStatusAction, message);
     });
-    return {generator->run(output), scratch_bytes};
+    Object object{generator->run(output), scratch_bytes};
+    LLVMContextDispose(context.release());  // It allocates too.
+    return object;
   } catch (const std::bad_alloc&) {
     // Neither would survive its destructor.
     generator.give_up();

@@ -3,6 +3,7 @@
 //
 // Usage: driver_allocation_tests [GTEST OPTION]... [MOST]. MOST is the number of values of n,
 // evenly spread, that a scenario gets. With one as large as its allocations it gets them all.
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include "driver/allocation/failures.h"
@@ -64,11 +65,16 @@ void sweep(bool inside_llvm = false) {
     const Failures failures{i / 2 * all / places, i % 2 != 0, inside_llvm};
     SCOPED_TRACE(testing::Message() << "allocation " << failures.first << " of " << all
                                     << (failures.for_good ? " and all later ones" : ""));
+    if (inside_llvm) {
+      // The first gives up a code generator, so the second fails while it makes another.
+      for (const Failures& next : {failures, failures, Failures{}}) attempt(next);
+      continue;
+    }
     // What is kept for the whole process is made only once, while a leak is made every time.
     const auto grows = [&] {
       const std::size_t before = live_blocks();
       attempt(failures);
-      return live_blocks() > before && !inside_llvm;
+      return live_blocks() > before;
     };
     EXPECT_FALSE(grows() && grows() && grows() && grows()) << "memory is leaked";
   }
@@ -115,7 +121,13 @@ class Opening : public OnADevice<Driver> {
   }
 };
 
-TEST(Allocations, MayFailWhileADeviceIsOpened) { sweep<Opening>(); }
+TEST(Allocations, MayFailWhileADeviceIsOpened) {
+  // First, while the tables that last as long as the process are still to be made.
+  ASSERT_NE(dlopen("$ORIGIN/libwavekiln_vulkan.so", RTLD_NOW), nullptr);
+  std::uint64_t first = 0;
+  while (Attempt<Opening>().go({first, /*for_good=*/true}) > first) ++first;
+  sweep<Opening>();
+}
 
 class Compiling : public OnADevice<Driver> {
  protected:
@@ -156,7 +168,7 @@ TEST(Allocations, MayFailWhileShadersAreChecked) {
 }
 
 /// What LLVM was working on is leaked.
-TEST(DISABLED_Allocations, MayFailInsideLlvm) {
+TEST(Allocations, MayFailInsideLlvm) {
   const ScopedVariable no_cache("WAVEKILN_CACHE_MB", "0");
   sweep<Compiling>(/*inside_llvm=*/true);
 }
@@ -213,6 +225,51 @@ class Submitting : public OnADevice<Driver> {
 };
 
 TEST(Allocations, MayFailWhileWorkIsRecordedAndSubmitted) { sweep<Submitting>(); }
+
+/// An update has no code for a failure, and a table that is in use has to note each new format.
+class Updating : public OnADevice<ImageFixture> {
+ protected:
+  static constexpr VkDescriptorType texels = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
+
+  void prepare() override {
+    SetUp();
+    of_ = layout({VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, texels}, {1, 16});
+    told_ = buffer(Words(2));
+    set_ = storage_set(of_, {told_.whole()});
+    code_ = pipeline("texel_buffers", of_);
+    EXPECT_EQ(second_texel(VK_FORMAT_R32_UINT), 9);
+  }
+  void work() override { EXPECT_EQ(second_texel(VK_FORMAT_R8_UINT), 2); }
+
+ private:
+  std::uint32_t second_texel(VkFormat format) {
+    VkBufferView words = view(buffer({0x04030201, 9}), format, 0, 8);
+    const VkWriteDescriptorSet one{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                   .dstSet = set_,
+                                   .dstBinding = 1,
+                                   .descriptorCount = 1,
+                                   .descriptorType = texels,
+                                   .pTexelBufferView = &words};
+    vkUpdateDescriptorSets(device, 1, &one, 0, nullptr);
+    std::ranges::fill(told_.words, 0);
+    run([&](VkCommandBuffer commands) {
+      bind(commands, code_, of_, set_);
+      vkCmdDispatch(commands, 1, 1, 1);
+    });
+    return told_.words[0];
+  }
+
+  Layout of_;
+  Buffer told_;
+  VkDescriptorSet set_ = VK_NULL_HANDLE;
+  VkPipeline code_ = VK_NULL_HANDLE;
+};
+
+TEST(Allocations, MayFailWhileDescriptorsAreUpdated) {
+  // The update comes within these, and thousands for compiling follow.
+  for (std::uint64_t first = 0; first < 12; ++first) Attempt<Updating>().go({first});
+  sweep<Updating>();
+}
 
 constexpr VkRect2D box{{50, 20}, {33, 47}};
 
