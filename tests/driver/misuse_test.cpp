@@ -108,6 +108,50 @@ TEST_F(Misuse, MoreMemoryThanTheHostHasIsRefused) {
                  [&] { return vkAllocateMemory(device, &info, nullptr, &memory); });
 }
 
+TEST_F(Misuse, SizesPastALimitAreRefused) {
+  const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, UINT32_MAX};
+  const VkDescriptorSetLayoutCreateInfo array{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                              nullptr, 0, 1, &binding};
+  VkDescriptorSetLayout set = VK_NULL_HANDLE;
+  expect_refusal(VK_ERROR_OUT_OF_DEVICE_MEMORY, "over the limit of 1048576",
+                 [&] { return vkCreateDescriptorSetLayout(device, &array, nullptr, &set); });
+
+  const std::vector sets(9, storage_layout(1).set);
+  const VkPipelineLayoutCreateInfo nine{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0,
+                                        9, sets.data()};
+  VkPipelineLayout whole = VK_NULL_HANDLE;
+  expect_refusal(VK_ERROR_UNKNOWN, "8 can be bound",
+                 [&] { return vkCreatePipelineLayout(device, &nine, nullptr, &whole); });
+
+  const auto make_image = [&](std::uint32_t side) {
+    const VkImageCreateInfo info{VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                                 nullptr,
+                                 0,
+                                 VK_IMAGE_TYPE_2D,
+                                 VK_FORMAT_R32G32B32A32_SFLOAT,
+                                 {side, side, 1},
+                                 1,
+                                 1,
+                                 VK_SAMPLE_COUNT_1_BIT};
+    VkImage image = VK_NULL_HANDLE;
+    return vkCreateImage(device, &info, nullptr, &image);
+  };
+  expect_refusal(VK_ERROR_OUT_OF_DEVICE_MEMORY, "over the limit",
+                 [&] { return make_image(16384); });
+  expect_refusal(VK_ERROR_UNKNOWN, "no image has", [&] { return make_image(UINT32_MAX); });
+
+  const VkDescriptorBindingFlags varies = VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+  const VkDescriptorSetLayoutBindingFlagsCreateInfo flags{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, 1, &varies};
+  const VkDescriptorSetVariableDescriptorCountAllocateInfo count{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, nullptr, 1,
+      &binding.descriptorCount};
+  const Layout sixteen = layout({binding.descriptorType}, {16}, 0, &flags);
+  testing::internal::CaptureStderr();
+  EXPECT_THROW(allocate_set(sixteen, &count), std::runtime_error);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("over the 16"));
+}
+
 TEST_F(Misuse, OnlyEnabledExtensionsHaveEntryPoints) {
   EXPECT_NE(vkGetDeviceProcAddr(device, "vkCmdPushDescriptorSetKHR"), nullptr);
   EXPECT_EQ(vkGetDeviceProcAddr(device, "vkMapMemory2KHR"), nullptr);
