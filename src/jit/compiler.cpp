@@ -23,7 +23,7 @@
 namespace wavekiln::jit {
 namespace {
 
-// Each is at least twice what was seen to be used.
+// Several times what the kernels of bench/growth take.
 constexpr std::uint64_t bytes_to_link = 4 << 20;
 constexpr std::uint64_t bytes_to_compile = 16 << 20;
 constexpr std::uint64_t bytes_for_an_instruction = 16 << 10;

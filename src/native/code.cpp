@@ -22,7 +22,7 @@ namespace {
 constexpr const char* library_variable = "WAVEKILN_JIT_LIBRARY";
 constexpr std::uint64_t bytes_to_load = 64 << 20;
 
-const jit::Compiler& compiler() {
+const jit::Compiler& compiler() try {
   static const jit::Compiler* const loaded = [] {
     const Headroom room(bytes_to_load);  // A constructor that throws inside the loader is fatal.
     const SharedLibrary library({.title = "Wavekiln's CPU compiler",
@@ -41,6 +41,8 @@ const jit::Compiler& compiler() {
     return found;
   }();
   return *loaded;
+} catch (const std::bad_alloc&) {
+  fail(ErrorCode::out_of_memory, "the host has too little memory left to load the CPU compiler");
 }
 
 [[noreturn]] void compiler_failed(const std::string& kernel, const std::string& failure) {
