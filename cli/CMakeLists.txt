@@ -18,6 +18,9 @@ else()
   list(APPEND sources input/absent.cpp)
 endif()
 add_library(wavekiln_command_parts STATIC ${sources})
+wavekiln_check_includes(wavekiln_command_parts "${CMAKE_CURRENT_SOURCE_DIR}"
+  USES cli support emit passes random runtime
+  PARTS operations bench input synth selftest TOP main.cpp)
 target_include_directories(wavekiln_command_parts SYSTEM PRIVATE ${input_headers})
 target_include_directories(wavekiln_command_parts PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
@@ -53,7 +56,7 @@ if(NOT MSVC)
   target_compile_options(wavekiln_checks_parts PRIVATE -O0)
   # None does work worth optimising, and optimising them takes long.
   file(GLOB selftest selftest/*.cpp)
-  set_source_files_properties(main.cpp json.cpp input/session.cpp ${selftest}
+  set_source_files_properties(main.cpp json.cpp report.cpp input/session.cpp ${selftest}
     PROPERTIES COMPILE_OPTIONS -O0)
   # bench/native.cpp can tell whether the running CPU matches on x86-64 only. Link-time
   # optimisation could move these instructions out from behind that test.

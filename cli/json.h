@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/bench/outcome.h"
-#include "cli/selftest/report.h"
+#include "cli/outcome.h"
+#include "cli/report.h"
 
 namespace wavekiln::cli {
 

@@ -1,5 +1,5 @@
 # Fails if a source in FOLDER includes a header from outside ALLOWED, a list of folders under src,
-# or from one of its subfolders PARTS that comes after its own.
+# or from one of its subfolders PARTS that comes after its own. The file TOP may use every part.
 cmake_path(GET FOLDER FILENAME name)
 string(REPLACE "," "|" pattern "${ALLOWED}")
 file(GLOB_RECURSE files "${FOLDER}/*.cpp" "${FOLDER}/*.h")
@@ -10,7 +10,7 @@ foreach(file IN LISTS files)
   if(later AND place MATCHES "^(${later})/")
     string(REGEX REPLACE ".*${CMAKE_MATCH_1}\\|?" "" later "${later}")
   endif()
-  if(later AND includes MATCHES "\"${name}/(${later})/")
+  if(later AND NOT place STREQUAL "${TOP}" AND includes MATCHES "\"${name}/(${later})/")
     message(FATAL_ERROR "${file} may not include from ${name}/${CMAKE_MATCH_1}")
   endif()
   list(FILTER includes EXCLUDE REGEX "^#include \"((${pattern})/|backends/backends\\.h)")

@@ -51,14 +51,31 @@ target_compile_definitions(wavekiln_insides INTERFACE WAVEKILN_BUILDING)
 target_link_libraries(wavekiln_insides INTERFACE
   wavekiln_warnings Threads::Threads ${CMAKE_DL_LIBS})
 
-# wavekiln_add_layer(<folder under src> [USES <folder>...] [PARTS <subfolder>...] [APART])
+# wavekiln_check_includes(<target> <path> [USES <folder>...] [PARTS <subfolder>...] [TOP <file>])
 #
-# Makes the object library wavekiln_<folder> of that folder's sources. The build fails if they
-# include a header of any other folder than those in USES. APART keeps it out of libwavekiln.
-# Each of the PARTS may include those before it, and the folder's own files none of them.
-# Several back ends may ask for the same folder.
+# The target's build fails if a source under the path includes a header of any other folder than
+# those in USES. Each of the PARTS may include those before it. Of the folder's own files, only TOP
+# may include any of them.
+function(wavekiln_check_includes target path)
+  cmake_parse_arguments(PARSE_ARGV 2 rule "" "TOP" "USES;PARTS")
+  file(GLOB_RECURSE files "${path}/*.cpp" "${path}/*.h")
+  string(JOIN "," allowed ${rule_USES})
+  string(JOIN "," parts ${rule_PARTS})
+  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${target}.includes-checked")
+  add_custom_command(OUTPUT "${stamp}"
+    COMMAND ${CMAKE_COMMAND} "-DFOLDER=${path}" "-DALLOWED=${allowed}" "-DPARTS=${parts}"
+            "-DTOP=${rule_TOP}" "-DSTAMP=${stamp}"
+            -P "${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake"
+    DEPENDS ${files} COMMENT "Checking what ${target} includes" VERBATIM)
+  target_sources(${target} PRIVATE "${stamp}")
+endfunction()
+
+# wavekiln_add_layer(<folder under src> [APART] <options of wavekiln_check_includes>)
+#
+# Makes the object library wavekiln_<folder> of that folder's sources. APART keeps it out of
+# libwavekiln. Several back ends may ask for the same folder.
 function(wavekiln_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "USES;PARTS")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "")
   string(REPLACE "/" "_" target "wavekiln_${folder}")
   if(TARGET ${target})
     return()
@@ -68,14 +85,8 @@ function(wavekiln_add_layer folder)
   if(WAVEKILN_LEFT_OUT)
     list(FILTER files EXCLUDE REGEX "${WAVEKILN_LEFT_OUT}")
   endif()
-  string(JOIN "," allowed ${folder} ${layer_USES})
-  string(JOIN "," parts ${layer_PARTS})
-  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${target}.includes-checked")
-  add_custom_command(OUTPUT "${stamp}"
-    COMMAND ${CMAKE_COMMAND} "-DFOLDER=${path}" "-DALLOWED=${allowed}" "-DSTAMP=${stamp}"
-            "-DPARTS=${parts}" -P "${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake"
-    DEPENDS ${files} COMMENT "Checking what src/${folder} includes" VERBATIM)
-  add_library(${target} OBJECT ${files} "${stamp}")
+  add_library(${target} OBJECT ${files})
+  wavekiln_check_includes(${target} "${path}" USES ${folder} ${layer_UNPARSED_ARGUMENTS})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(${target} PRIVATE wavekiln_insides)
   if(NOT layer_APART)

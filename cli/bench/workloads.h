@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "cli/bench/outcome.h"
 #include "cli/operations.h"
+#include "cli/outcome.h"
 
 namespace wavekiln::cli {
 

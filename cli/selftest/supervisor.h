@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "cli/selftest/report.h"
+#include "cli/report.h"
 #include "cli/selftest/system.h"
 
 namespace wavekiln::cli {

@@ -44,7 +44,7 @@ foreach(name z zstd)
   endif()
 endforeach()
 
-wavekiln_add_layer(simd USES support ir passes)
+wavekiln_add_layer(simd USES support ir passes PARTS tiles TOP lower.cpp)
 wavekiln_add_layer(jit APART USES support ir simd)
 wavekiln_add_layer(native USES support ir simd jit)
 wavekiln_add_layer(backends/cpu USES support ir hal simd native)

@@ -1,5 +1,5 @@
 // The report as text.
-#include "cli/selftest/report.h"
+#include "cli/report.h"
 
 #include <algorithm>
 

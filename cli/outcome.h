@@ -1,4 +1,4 @@
-// What came of one case.
+// What came of one case of a benchmark.
 #pragma once
 
 #include <optional>
