@@ -211,6 +211,83 @@ TEST(Reader, RefusesAnImageWhoseFormatIsNotOfItsType) {
   EXPECT_TRUE(refused(words, ErrorCode::invalid_kernel, "r32_uint is not read as i32"));
 }
 
+TEST(Reader, RefusesAPointerWhereAValueOrAnImageBelongs) {
+  enum : std::uint32_t { image = 50, pointer, texel_pointer, variable, made, texel };
+  constexpr std::uint32_t word = Assembly::word_type;
+  constexpr std::uint32_t one = Assembly::one;
+  for (const bool inserts : {false, true}) {
+    Assembly module;
+    module.add(OpTypePointer, pointer, spv::StorageClass::Workgroup, word);
+    module.add(OpVariable, pointer, variable, spv::StorageClass::Workgroup);
+    module.begin();
+    inserts ? module.add(OpCompositeInsert, pointer, made, variable, variable)
+            : module.add(OpCompositeExtract, pointer, made, variable);
+    EXPECT_TRUE(refused(module.end(), ErrorCode::invalid_kernel, "a pointer has no parts"));
+  }
+  Assembly module;
+  module.add(OpTypeImage, image, word, spv::Dim::Dim1D, 0, 0, 0, 2, spv::ImageFormat::R32ui);
+  module.add(OpTypePointer, pointer, spv::StorageClass::PhysicalStorageBuffer, image);
+  module.add(OpTypePointer, texel_pointer, spv::StorageClass::Image, word);
+  module.begin();
+  module.add(OpConvertUToPtr, pointer, made, one);
+  module.add(OpImageTexelPointer, texel_pointer, texel, made, one, one);
+  module.add(OpAtomicIAdd, word, module.id(), texel, one, one, one);
+  EXPECT_TRUE(throws(ErrorCode::invalid_kernel, "it does not point into an image", [&] {
+    reader::read(module.end(), {.device_addresses = true, .bound_images = reader::BoundImages{}});
+  }));
+}
+
+TEST(Reader, RefusesAnImageThatIsSampledAndWritten) {
+  enum : std::uint32_t { real = 50, half, image, both, pointer, variable, loaded, alone };
+  Assembly module;
+  module.add(OpDecorate, variable, spv::Decoration::Binding, 0);
+  module.add(OpTypeFloat, real, 32);
+  module.add(OpConstant, real, half, 0x3F000000);
+  module.add(OpTypeImage, image, real, spv::Dim::Dim1D, 0, 0, 0, 1, spv::ImageFormat::Unknown);
+  module.add(OpTypeSampledImage, both, image);
+  module.add(OpTypePointer, pointer, spv::StorageClass::UniformConstant, both);
+  module.add(OpVariable, pointer, variable, spv::StorageClass::UniformConstant);
+  const std::string place = module.here("OpFunction");
+  module.begin();
+  module.add(OpLoad, both, loaded, variable);
+  module.add(OpImageSampleExplicitLod, real, module.id(), loaded, half);
+  module.add(OpImage, image, alone, loaded);
+  module.add(OpImageWrite, alone, Assembly::one, half);
+  EXPECT_TRUE(refused(module.end(), ErrorCode::invalid_kernel, place + ": it both samples and"));
+}
+
+TEST(Reader, RefusesACooperativeMatrixAsALongVector) {
+  enum : std::uint32_t { real = 50, scope, side, matrix, zeros };
+  Assembly start;
+  start.add(OpTypeFloat, real, 32);
+  start.add(OpConstant, Assembly::word_type, scope, spv::Scope::Subgroup);
+  start.add(OpConstant, Assembly::word_type, side, 64);
+  start.add(OpTypeCooperativeMatrixKHR, matrix, real, scope, side, side, Assembly::one);
+  start.add(OpConstantNull, matrix, zeros);
+  Assembly product = start;
+  product.begin();
+  product.add(OpOuterProduct, matrix, product.id(), zeros, zeros);
+  EXPECT_TRUE(refused(product.end(), ErrorCode::invalid_kernel, "cannot take a cooperative"));
+  start.add(OpTypeMatrix, start.id(), matrix, 4);
+  start.begin();
+  EXPECT_TRUE(refused(start.end(), ErrorCode::invalid_kernel, "it cannot be made of %53"));
+}
+
+TEST(Reader, SkipsTheEmptyPartsOfAnInput) {
+  enum : std::uint32_t { most = 50, nothing, row, rows, pointer, input };
+  Assembly module(spv::ExecutionModel::Fragment);
+  module.add(OpConstant, Assembly::word_type, most, UINT32_MAX);
+  module.add(OpTypeStruct, nothing);
+  module.add(OpTypeArray, row, nothing, most);
+  module.add(OpTypeArray, rows, row, most);
+  module.add(OpTypePointer, pointer, spv::StorageClass::Input, rows);
+  module.add(OpVariable, pointer, input, spv::StorageClass::Input);
+  module.begin();
+  module.add(OpLoad, rows, module.id(), input);
+  EXPECT_THAT(reader::read(module.end(), {.stage = wk::ir::Stage::fragment}).ports.inputs,
+              testing::IsEmpty());
+}
+
 TEST(Reader, RefusesByNameWhatItCannotExpress) {
   Assembly fragment(spv::ExecutionModel::Fragment);
   fragment.begin();

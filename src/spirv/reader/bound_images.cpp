@@ -279,7 +279,9 @@ void read_query(Reader& reader) {
 void read_texel_pointer(Reader& reader) {
   Pointer pointer = reader.pointer(2);
   const Type& result = reader.result_type();
-  if (pointer.type->kind != Kind::image) reader.malformed("it does not point into an image");
+  if (pointer.type->kind != Kind::image || pointer.object->home != Object::Home::handle) {
+    reader.malformed("it does not point into an image");
+  }
   if (result.kind != Kind::pointer || result.element->kind != Kind::scalar ||
       result.element->scalar != pointer.type->scalar) {
     reader.malformed("it has the wrong type");

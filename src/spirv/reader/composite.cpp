@@ -15,6 +15,7 @@ struct Part {
 
 /// The part of `whole` that the literals from the operand `at` on name.
 Part find_part(const Reader& reader, const Type& whole, std::size_t at) {
+  if (whole.kind == Kind::pointer) reader.malformed("a pointer has no parts");
   if (!whole.is_data) reader.unsupported("aggregates of images or samplers");
   Part part{&whole};
   for (; at < reader.operand_count(); ++at) {

@@ -22,6 +22,7 @@ struct Matrix {
 /// A vector is one column, or one row if `lying`.
 Matrix matrix_at(Reader& reader, std::size_t index, bool lying = false) {
   const Type& shape = reader.shape(index);
+  if (shape.cooperative) reader.malformed("it cannot take a cooperative matrix");
   const std::size_t rows = shape.kind == Kind::matrix ? shape.element->count
                            : lying                    ? 1
                                                       : shape.scalars;

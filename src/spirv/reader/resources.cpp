@@ -240,6 +240,15 @@ void settle_writes(Reader& reader) {
       if (marking) params[i].read_only = !written.contains({source.resource, source.element});
     }
   }
+  std::set<ir::ValueId> writable;
+  for (const ir::Param& param : params) {
+    if (!param.read_only) writable.insert(param.value);
+  }
+  ir::for_each_inst(reader.out.module.body, [&](const ir::Inst& inst) {
+    if (inst.op == ir::Op::image_sample && writable.contains(inst.operands[0])) {
+      reader.malformed("it both samples and writes one image");
+    }
+  });
 }
 
 Term push_word(Reader& reader, const Offset& offset, std::size_t bytes) {

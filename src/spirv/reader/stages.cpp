@@ -69,6 +69,7 @@ class PortList {
   }
 
   void add_parts(const Type& type, std::uint32_t component, Port port) {
+    if (type.scalars == 0) return;  // However many empty parts it has.
     if (type.kind == Kind::structure) {
       for (const Member& member : type.members) add(*member.type, *member.notes, port);
     } else if (type.kind == Kind::array || type.kind == Kind::matrix) {

@@ -73,7 +73,7 @@ Type vector_or_matrix(const Reader& reader) {
   const Type& element = reader.type(reader.word(1));
   const bool vector = reader.op() == OpTypeVector;
   if (vector ? element.kind != Kind::scalar
-             : element.kind != Kind::vector || !is_float(element.scalar)) {
+             : element.kind != Kind::vector || element.cooperative || !is_float(element.scalar)) {
     reader.malformed("it cannot be made of %{}", reader.word(1));
   }
   if (reader.word(2) < 2 || reader.word(2) > 4) {

@@ -109,6 +109,7 @@ void lay_out_shared_blocks(Reader& reader) {
   std::multimap<std::uint64_t, Extent> extents;
   bool cleared = false;
   for (const Instruction& inst : reader.binary.declarations) {
+    reader.spend(1);
     if (inst.op != spv::Op::OpVariable) continue;
     const Type& pointer = reader.type(inst[0]);
     if (pointer.storage != StorageClass::Workgroup || !pointer.element->notes->block) continue;
