@@ -35,4 +35,10 @@ const Type& InstCheck::pointee(std::size_t index) const {
   return module.types[operand(index).element];
 }
 
+DType InstCheck::scalar(std::size_t index) const {
+  require(inst.immediates[index] <= static_cast<std::uint64_t>(DType::f8e5m2),
+          "name a scalar type");
+  return inst.immediate<DType>(index);
+}
+
 }  // namespace wavekiln::ir

@@ -19,6 +19,8 @@ class InstCheck {
   [[nodiscard]] const Type& result() const;
   /// What operand `index`, which must be a pointer, points at.
   [[nodiscard]] const Type& pointee(std::size_t index) const;
+  /// Immediate `index`, which must be the number of a scalar type.
+  [[nodiscard]] DType scalar(std::size_t index) const;
   void require_no_result() const { require(inst.results.empty(), "have no result"); }
 
   const Module& module;

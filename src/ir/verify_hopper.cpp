@@ -48,7 +48,7 @@ void check_copy(const InstCheck& check) {
 
 void check_wgmma(const InstCheck& check) {
   require_sums(check);
-  const auto type = check.inst.immediate<DType>(0);
+  const DType type = check.scalar(0);
   const bool halves = type == DType::f16 || type == DType::bf16;
   check.require(halves || type == DType::i8 || check.inst.immediate<Factors>(1) != Factors::plain,
                 "multiply f16, bf16, tf32, i8 or 8-bit floats");

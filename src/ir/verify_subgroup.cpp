@@ -11,7 +11,7 @@ void require_element(const InstCheck& check, std::size_t index, Space space) {
 }
 
 void check_mma_sync(const InstCheck& check) {
-  const auto type = check.inst.immediate<DType>(0);
+  const DType type = check.scalar(0);
   const std::uint64_t rows = check.inst.immediates[1];
   const std::uint64_t depth_bytes = check.inst.immediates[2] * size_of(type);
   const auto holds = [&](std::size_t index, std::uint64_t subgroup_bytes) {

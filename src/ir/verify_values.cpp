@@ -94,7 +94,10 @@ void check_variable(const InstCheck& check) {
   check.require(pointer.kind == TypeKind::pointer && pointer.space != Space::global &&
                     pointer.space != Space::uniform,
                 "give a pointer to memory that is no buffer");
-  check.require(check.module.types.size_of(pointer.element) > 0, "have a size");
+  const Types& types = check.module.types;
+  check.require(
+      types[pointer.element].kind != TypeKind::cooperative && types.size_of(pointer.element) > 0,
+      "have a size");
   const std::uint64_t alignment = check.inst.immediates[0];
   check.require(alignment == 0 || std::has_single_bit(alignment), "be aligned to a power of two");
   check.require(check.module.level != Level::tile || pointer.space == Space::thread,

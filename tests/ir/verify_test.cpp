@@ -32,6 +32,24 @@ TEST(Verify, FastFunctionsTakeOnlyF32) {
       refuses("thread", "%w = convert %x : f64\n%a = fast_sin %w : f64\nreturn", "take f32"));
 }
 
+TEST(Verify, AnImmediateThatStandsForATypeMustBeOne) {
+  const std::string sums = "%sums = variable [0, 0] : ptr<thread, array<f32, 4, 4>>\n";
+  for (const std::string type : {"99", "265"}) {  // The second is f16's number plus 256.
+    EXPECT_TRUE(refuses("thread", "%a = mma_sync [" + type + ", 4, 8] %n, %n, %x : f32\nreturn",
+                        "name a scalar type"));
+    EXPECT_TRUE(refuses("thread",
+                        sums + "wgmma [" + type + ", 0, 0, 0] %sums, %n, %n, %yes\nreturn",
+                        "name a scalar type"));
+  }
+}
+
+TEST(Verify, AVariableHasASize) {
+  for (const std::string type : {"array<f32, 0, 4>", "cooperative<f32, 8, 8, sum, subgroup>"}) {
+    EXPECT_TRUE(refuses("thread", "%v = variable [0, 0] : ptr<thread, " + type + ">\nreturn",
+                        "have a size"));
+  }
+}
+
 TEST(Verify, AReportNamesAText) {
   EXPECT_TRUE(refuses("thread", "print [0] %x\nreturn", "name a text"));
 }
