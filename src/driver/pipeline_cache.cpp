@@ -38,7 +38,7 @@ PipelineCache::PipelineCache(std::string_view saved) {
     std::uint64_t size = 0;
     std::memcpy(&size, take(sizeof size).data(), sizeof size);
     const std::string_view code = take(size);
-    if (CacheKey({key, code}).digits() == hash) entries_.emplace(key, code);
+    if (code.size() == size && CacheKey({key, code}).digits() == hash) entries_.emplace(key, code);
   }
 }
 
@@ -50,7 +50,7 @@ std::optional<std::string> PipelineCache::find(const CacheKey& key) {
 
 void PipelineCache::add(const CacheKey& key, const std::string& code) {
   const std::scoped_lock lock(mutex_);
-  entries_.try_emplace(key.digits(), code);
+  entries_.insert_or_assign(key.digits(), code);
 }
 
 void PipelineCache::merge(PipelineCache& other) {

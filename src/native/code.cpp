@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <filesystem>
 
 #include "ir/rewrite.h"
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "native/stored_code.h"
 #include "support/binary_identity.h"
 #include "support/error.h"
 #include "support/headroom.h"
@@ -100,19 +100,19 @@ Code::Code(ir::Module module, const simd::Options& options, CodeStore* store) {
   symbol_ = "wavekiln_kernel_" + key.digits();
   const std::string name = module.name;
   const bool debuggable = module.debuggable;
-  std::optional<std::string> kept = store != nullptr ? store->find(key) : std::nullopt;
-  if (!kept) kept = load_cached(key);
-  if (kept) {
+  std::string kept = store != nullptr ? store->find(key).value_or("") : "";
+  if (!unpack(kept)) kept = load_cached(key).value_or("");
+  if (unpack(kept)) {
     log_line(LogLevel::info, "cpu: {} was in the cache", name);
   } else {
     kept = compile(std::move(module), options);
-    store_cached(key, *kept);
+    store_cached(key, kept);
   }
-  if (store != nullptr) store->add(key, *kept);
-  std::memcpy(&facts_, kept->data(), sizeof facts_);
+  if (store != nullptr) store->add(key, kept);
+  const StoredCode code = unpack(kept).value();
+  facts_ = {code.scratch_bytes, code.group_cost};
   std::string failure;
-  entry_ =
-      compiler().load(std::string_view(*kept).substr(sizeof facts_), symbol_, debuggable, failure);
+  entry_ = compiler().load(code.object_file, symbol_, debuggable, failure);
   if (entry_ == nullptr) compiler_failed(name, failure);
 }
 
@@ -130,8 +130,8 @@ std::string Code::compile(ir::Module module, const simd::Options& options) const
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   log_line(LogLevel::info, "cpu: compiled {} for {} in {:.1f} ms", module.name, options.target.name,
            taken.count());
-  const Facts facts{object.scratch_bytes, cost_of(module.body, ir::find_definitions(module))};
-  return std::string(reinterpret_cast<const char*>(&facts), sizeof facts) + object.file;
+  return pack(
+      {object.scratch_bytes, cost_of(module.body, ir::find_definitions(module)), object.file});
 }
 
 }  // namespace wavekiln::native

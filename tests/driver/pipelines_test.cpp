@@ -4,6 +4,7 @@
 
 #include "driver/harness.h"
 #include "scratch.h"
+#include "support/disk_cache.h"
 
 namespace wavekiln::test {
 namespace {
@@ -82,6 +83,23 @@ TEST_F(Pipelines, ADamagedCacheLosesOnlyItsCode) {
     EXPECT_EQ(data_of(damaged).size(), sizeof(VkPipelineCacheHeaderVersionOne));
     EXPECT_EQ(specialised(2, damaged), 2);
   }
+}
+
+TEST_F(Pipelines, ARightHashDoesNotPassAnEntryOfTheWrongSize) {
+  VkPipelineCache good = cache("");
+  specialised(2, good);
+  const std::string saved = data_of(good);
+  constexpr std::size_t header = sizeof(VkPipelineCacheHeaderVersionOne);
+  const std::string key = saved.substr(header, 32);
+  const auto with_entry = [&](std::uint64_t size, const std::string& code) {
+    return cache(saved.substr(0, header) + key + CacheKey({key, code}).digits() +
+                 std::string(reinterpret_cast<const char*>(&size), sizeof size) + code);
+  };
+  EXPECT_EQ(data_of(with_entry(UINT64_MAX, "abc")).size(), header);
+  VkPipelineCache tiny = with_entry(3, "abc");
+  EXPECT_GT(data_of(tiny).size(), header);
+  EXPECT_EQ(specialised(2, tiny), 2);
+  EXPECT_EQ(data_of(tiny), saved);
 }
 
 TEST_F(Pipelines, OneThatMayNotCompileSaysSoAndTheNextIsStillMade) {
