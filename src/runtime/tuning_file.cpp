@@ -11,6 +11,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* version_field = "wavekiln_tuning";
+/// The file names a device and an operation once, but each choice has its own copy of both.
+constexpr std::uint64_t most_copied_bytes = 64 << 20;
 
 std::string json_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -58,8 +60,15 @@ Choices parse_choices(std::string_view contents, std::string_view path) {
          json_text(file.at(version_field)), tuning_version);
   }
   Choices choices;
+  std::uint64_t copied = 0;
   for (const auto& [device, names] : members(file.at("devices"), path, "devices")) {
     for (const auto& [name, problems] : members(names, path, device)) {
+      copied += std::uint64_t{problems.size()} * (device.size() + name.size());
+      if (copied > most_copied_bytes) {
+        fail(ErrorCode::invalid_argument,
+             "{} is no tuning file: its names, counted for each choice, have over {} bytes", path,
+             most_copied_bytes);
+      }
       for (const auto& [problem, schedule] : members(problems, path, name)) {
         if (!is_schedule(schedule)) {
           fail(ErrorCode::invalid_argument,

@@ -267,6 +267,14 @@ TEST_F(Tuner, ANamedFileThatIsWrongIsAnErrorAndIsNeverOverwritten) {
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, "WAVEKILN_TUNING: cannot read", [&] { run(); }));
 }
 
+TEST_F(Tuner, ALongNameIsNotCopiedForEachOfManyChoices) {
+  std::string file = R"({"wavekiln_tuning": 1, "devices": {")" + std::string(1 << 16, 'd') +
+                     R"(": {"name": {"": [])";
+  for (int i = 0; i < 1024; ++i) file += ",\"" + std::to_string(i) + "\": []";
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, "counted for each choice, have over 67108864",
+                     [&] { load(file + "}}}}"); }));
+}
+
 TEST_F(Tuner, ADamagedOrUnwritableCacheOnlyLosesItsChoices) {
   const std::string file = cache_folder(/*create=*/true).value() + "/tuning-1.json";
   std::ofstream(file) << file_with("[300, 1]").substr(0, 90);
