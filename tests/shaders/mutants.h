@@ -1,4 +1,4 @@
-// Seeded damage to SPIR-V modules, for the tests and for scripts/mutate-shaders.
+// Seeded damage to SPIR-V modules, for the tests and for the fuzzer.
 #pragma once
 
 #include <algorithm>
