@@ -18,6 +18,8 @@ using namespace ir;
 constexpr std::size_t most_terms = 8;
 constexpr std::size_t most_open_groups = 32;
 constexpr std::size_t most_members = 64;
+/// Scalars in one store. Its blocks share a loop over the lanes, which a load's have no need of.
+constexpr std::uint32_t longest_store = 16;
 
 /// A 32-bit integer as a constant plus multiples of values, all of it wrapping.
 struct Sum {
@@ -185,10 +187,12 @@ class Merger {
     std::ranges::stable_sort(members, {}, [](const Member& member) {
       return static_cast<std::int32_t>(member.constant);
     });
+    const std::uint64_t longest =
+        group.first().op == Op::store ? longest_store : block_bytes / array.stride;
     for (auto begin = members.begin(), end = begin; begin != members.end(); begin = end) {
       std::uint32_t count = end++->count;
       while (end != members.end() && end->constant == begin->constant + count &&
-             (count + end->count) * array.stride <= block_bytes) {
+             count + end->count <= longest) {
         count += end++->count;
       }
       if (end - begin == 1) continue;

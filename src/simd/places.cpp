@@ -282,4 +282,36 @@ void write_places(Builder& builder, std::span<const Place> places, const Values&
   }
 }
 
+StagedRows::StagedRows(Builder& builder, const Values& vectors)
+    : builder_(builder),
+      vector_(builder.type(vectors[0])),
+      count_(static_cast<std::uint32_t>(vectors.size())),
+      array_(builder.variable(Space::thread, builder.types().array(scalar_type(vector_.scalar),
+                                                                   vector_.count * count_))) {
+  Place place{array_};
+  for (const ValueId zipped : Rows(vector_.count, count_, vector_.scalar).zip(builder, vectors)) {
+    builder.store(pointer_to(builder, place, vector_.scalar, vector_.count), zipped);
+    place.offset += static_cast<std::int64_t>(vector_.count * size_of(vector_.scalar));
+  }
+}
+
+// The inverse of `Rows::lane`.
+ValueId StagedRows::row(ValueId lane) const {
+  const auto with = [&](Op op, ValueId value, std::uint32_t number) {
+    return builder_.with_constant(op, value, number);
+  };
+  ValueId first = lane;
+  if (count_ > 1) {
+    const std::uint32_t block = Rows(vector_.count, count_, vector_.scalar).block;
+    const std::uint32_t in_block = block / count_;
+    const ValueId vector = with(Op::divide, with(Op::remainder, lane, block), in_block);
+    first = builder_.add(builder_.add(with(Op::multiply, vector, vector_.count),
+                                      with(Op::bit_and, lane, ~(block - 1))),
+                         with(Op::multiply, with(Op::remainder, lane, in_block), count_));
+  }
+  return builder_.load(offset(builder_, array_,
+                              byte_offset(builder_, first, size_of(vector_.scalar)),
+                              builder_.types().vector(vector_.scalar, count_)));
+}
+
 }  // namespace wavekiln::simd

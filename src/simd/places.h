@@ -44,4 +44,20 @@ ir::Values read_places(ir::Builder& builder, const Target& target, std::span<con
                        DType type, std::uint32_t count, const RunLoad& load = {});
 void write_places(ir::Builder& builder, std::span<const Place> places, const ir::Values& vectors);
 
+/// A copy of `vectors` in memory, for a loop over the lanes. Each lane's scalars lie side by side.
+class StagedRows {
+ public:
+  /// There are no more `vectors` than each has lanes.
+  StagedRows(ir::Builder& builder, const ir::Values& vectors);
+
+  /// A lane's scalar, or the vector of its several.
+  [[nodiscard]] ir::ValueId row(ir::ValueId lane) const;
+
+ private:
+  ir::Builder& builder_;
+  ir::Type vector_;
+  std::uint32_t count_;
+  ir::ValueId array_;
+};
+
 }  // namespace wavekiln::simd

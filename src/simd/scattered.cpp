@@ -1,6 +1,8 @@
 // Chooses among gathers and scatters, a row for each lane, and a loop over the lanes.
 #include "simd/scattered.h"
 
+#include <algorithm>
+
 #include "ir/bit_types.h"
 #include "simd/vector_ops.h"
 
@@ -29,22 +31,21 @@ Values Scattered::load(const Piece& piece, bool is_rare) {
   return vectors;
 }
 
-void Scattered::store(const Piece& piece, const Values& vectors, bool is_rare) {
-  Address::Distances distances = address_.distances();
-  if (piece.count > 1 && !is_rare) {
-    distances.indices = like_first_on(distances.indices);
-    Values filled;
-    for (const ValueId vector : vectors) filled.push_back(like_first_on(vector));
-    write_places(builder_, places_at(piece, distances, {0}), filled);
-    return;
-  }
-  if ((is_rare || !mask_.full()) && (piece.size() < 4 || !lanes_.target.scatters)) {
-    store_in_loop(piece, distances, vectors);
-    return;
-  }
-  for (std::uint32_t i = 0; i < piece.count; ++i) {
-    const ValueId start = address_.start(piece.at(i), piece.type);
-    builder_.emit_void(Op::scatter, {start, distances.indices, vectors[i], lanes_.vector(mask_)},
+void Scattered::store(std::span<const FilledPiece> pieces, bool is_rare) {
+  const Address::Distances distances = address_.distances();
+  const auto scatters = [&](const FilledPiece& filled) {
+    return filled.piece.count == 1 && filled.piece.size() >= 4 && lanes_.target.scatters;
+  };
+  // Written out, a row takes code for each lane, and more to do no harm where that is off.
+  if ((is_rare || !mask_.full()) && !std::ranges::all_of(pieces, scatters))
+    return store_in_loop(pieces, distances);
+  for (const auto& [piece, vectors] : pieces) {
+    if (piece.count > 1) {
+      write_places(builder_, places_at(piece, distances, {0}), vectors);
+      continue;
+    }
+    const ValueId start = address_.start(piece.bytes, piece.type);
+    builder_.emit_void(Op::scatter, {start, distances.indices, vectors[0], lanes_.vector(mask_)},
                        {distances.scale});
   }
 }
@@ -85,16 +86,12 @@ Values Scattered::gather_pairs(const Piece& piece, const Address::Distances& dis
 }
 
 /// Where the processor has no gather or scatter, LLVM would write out every lane. This is a loop
-/// over `visit(lane, which scalar, pointer)` instead.
-void Scattered::for_each_scalar(const Piece& piece, const Address::Distances& distances,
-                                const std::function<void(ValueId, std::uint32_t, ValueId)>& visit) {
+/// over `visit(lane, its distance in bytes)` instead.
+void Scattered::for_each_lane(const Address::Distances& distances,
+                              const std::function<void(ValueId, ValueId)>& visit) {
   const LaneArray indices(builder_, distances.indices);
   lanes_.for_each_on(mask_, [&](ValueId lane) {
-    const ValueId bytes = byte_offset(builder_, builder_.load(indices[lane]), distances.scale);
-    for (std::uint32_t i = 0; i < piece.count; ++i) {
-      const ValueId start = address_.start(piece.at(i), piece.type);
-      visit(lane, i, offset(builder_, start, bytes, scalar_type(piece.type)));
-    }
+    visit(lane, byte_offset(builder_, builder_.load(indices[lane]), distances.scale));
   });
 }
 
@@ -103,20 +100,35 @@ Values Scattered::load_in_loop(const Piece& piece, const Address::Distances& dis
   while (arrays.size() < piece.count) {
     arrays.emplace_back(builder_, builder_.constant_bits(lanes_.vector_type(piece.type), 0));
   }
-  for_each_scalar(piece, distances, [&](ValueId lane, std::uint32_t i, ValueId pointer) {
-    builder_.store(arrays[i][lane], builder_.load(pointer));
+  for_each_lane(distances, [&](ValueId lane, ValueId bytes) {
+    for (std::uint32_t i = 0; i < piece.count; ++i) {
+      const ValueId start = address_.start(piece.at(i), piece.type);
+      builder_.store(arrays[i][lane],
+                     builder_.load(offset(builder_, start, bytes, scalar_type(piece.type))));
+    }
   });
   Values vectors;
   for (const LaneArray& array : arrays) vectors.push_back(array.vector());
   return vectors;
 }
 
-void Scattered::store_in_loop(const Piece& piece, const Address::Distances& distances,
-                              const Values& vectors) {
-  std::vector<LaneArray> arrays;
-  for (const ValueId vector : vectors) arrays.emplace_back(builder_, vector);
-  for_each_scalar(piece, distances, [&](ValueId lane, std::uint32_t i, ValueId pointer) {
-    builder_.store(pointer, builder_.load(arrays[i][lane]));
+void Scattered::store_in_loop(std::span<const FilledPiece> pieces,
+                              const Address::Distances& distances) {
+  std::vector<std::pair<std::int64_t, StagedRows>> staged;
+  for (const auto& [piece, vectors] : pieces) {
+    const std::uint32_t count = std::min(piece.count, width_);
+    for (std::uint32_t i = 0; i < piece.count; i += count) {
+      const auto first = vectors.begin() + i;
+      staged.emplace_back(piece.at(i), StagedRows(builder_, {first, first + count}));
+    }
+  }
+  for_each_lane(distances, [&](ValueId lane, ValueId bytes) {
+    const ValueId record = offset(builder_, address_.start(0, DType::u8), bytes, u8_type);
+    for (const auto& [within, rows] : staged) {
+      const ValueId row = rows.row(lane);
+      builder_.store(
+          offset(builder_, record, builder_.integer(i64_type, within), builder_.type_id(row)), row);
+    }
   });
 }
 

@@ -57,6 +57,7 @@ class Access {
 
   /// Takes neighbouring scalars of the thread's code.
   void store(const Values& parts) {
+    std::vector<FilledPiece> apart;
     for (std::size_t done = 0; done < parts.size();) {
       const Piece piece = next_piece(done, parts.size());
       if (address_.uniform()) {
@@ -73,8 +74,9 @@ class Access {
         vector = pack(std::span(parts).subspan(done, in_each));
         done += in_each;
       }
-      store(piece, vectors);
+      if (!store_as_run(piece, vectors)) apart.push_back({piece, std::move(vectors)});
     }
+    if (!apart.empty()) store_apart(apart);
   }
 
  private:
@@ -208,14 +210,21 @@ class Access {
     return vectors;
   }
 
-  void store(const Piece& piece, const Values& vectors) {
-    if (store_as_run(piece, vectors)) return;
-    const auto write = [&](const Places& places) {
-      write_places(builder_, places, vectors);
+  /// The pieces share one test of where the lanes lie, and one loop over them.
+  void store_apart(std::span<const FilledPiece> pieces) {
+    // For a long record that loop is nearly as fast as code written out for all lanes being on.
+    if (!mask_.full() && pieces.size() > 1) return scattered_.store(pieces, mask_.is_rare);
+    const Piece& first = pieces[0].piece;
+    const auto write = [&](const Places& of_first) {
+      for (const auto& [piece, vectors] : pieces) {
+        Places places = of_first;
+        for (Place& place : places) place.offset += piece.bytes - first.bytes;
+        write_places(builder_, places, vectors);
+      }
       return Values{};
     };
-    try_places(piece, size_, write, [&](bool is_rare) {
-      scattered_.store(piece, vectors, is_rare);
+    try_places(first, size_, write, [&](bool is_rare) {
+      scattered_.store(pieces, is_rare);
       return Values{};
     });
   }

@@ -185,6 +185,34 @@ TEST(LowerThreads, MaskedCodeIsShortAtAnEdgeAndFastElsewhere) {
   EXPECT_EQ(count(guarded_record("%6"), Op::gather), 0);
 }
 
+TEST(LowerThreads, AMaskedRecordIsStoredInOneLoopOverTheLanes) {
+  std::string stores;
+  for (int i = 1; i <= 3; ++i) {
+    stores += text(R"(%{0}00 = constant [{1}] : u32
+      %{0}01 = add %12, %{0}00 : u32
+      %{0}02 = element %2, %{0}01 : ptr<global, u32>
+      store %{0}02, %13
+      )",
+                   i, 4 * (i - 1));
+  }
+  const ir::Module module = lowered(text(R"(
+    %5 = element %1, %4 : ptr<global, u32>
+    %6 = load %5 : u32
+    %10 = less %6, %3 : bool
+    if ^1 %10 {{
+      %11 = constant [12] : u32
+      %12 = multiply %4, %11 : u32
+      %13 = compose %6, %4, %3, %6 : vec<u32, 4>
+      {}
+      exit ^1
+    }} {{
+      exit ^1
+    }})",
+                                         stores));
+  EXPECT_EQ(count(module, Op::loop), 1);
+  EXPECT_EQ(count(module, Op::extract), 0);
+}
+
 TEST(LowerThreads, FieldsOfOneRecordShareTheirLanesAddresses) {
   const ir::Module module = lowered(R"(
     %10 = element %1, %4 : ptr<global, u32>

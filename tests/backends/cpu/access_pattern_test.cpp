@@ -142,7 +142,7 @@ TEST(CpuAccessPatterns, MoveWhatTheInterpreterMoves) {
                                                                     {DType::u32, 2},
                                                                     {DType::u32, 7},
                                                                     {DType::u64, 2},
-                                                                    {DType::u16, 3},
+                                                                    {DType::u16, 11},
                                                                     {DType::u8, 2},
                                                                     {DType::u8, 9}}};
   std::size_t turn = 0;
