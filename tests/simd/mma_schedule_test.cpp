@@ -28,6 +28,12 @@ TEST(MmaSchedule, ASmallProblemIsOneSmallTile) {
   EXPECT_EQ(schedule(16, {0, 0, 0}), (MmaSchedule{1, 1, 1}));
 }
 
+TEST(MmaSchedule, OnlyAProductOfFewColumnsTakesLongRows) {
+  EXPECT_EQ(schedule(2, {4096, 4, 4096}).k, 4096U);
+  EXPECT_EQ(schedule(2, {4096, 64, 4096}).k, 256U);
+  EXPECT_EQ(schedule(2, {4, 4096, 4096}).k, 256U);
+}
+
 TEST(MmaSchedule, ThePackedOperandFitsTheSecondCacheLevel) {
   const MmaSchedule sides =
       mma_schedule(target_for(InstructionSet::avx2), {32 << 10, 256 << 10}, 2, DType::f64, {});

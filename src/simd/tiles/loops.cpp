@@ -24,6 +24,9 @@ constexpr unsigned light_recipe = 8;
 /// Rows that are folded one after another. More go in runs of so many, which keeps a sum accurate.
 constexpr std::uint32_t longest_chain = 32;
 
+/// Rows of a product's left factor that are read side by side.
+constexpr std::uint32_t tallest_band = 4;
+
 }  // namespace
 
 std::uint32_t TileLoops::register_width(DType element) const {
@@ -57,6 +60,15 @@ TilePointer TileLoops::new_buffer(DType element, std::array<std::uint32_t, 2> si
 
 Values TileLoops::walk(const Tile& tile, const Line& line, ValueId length, std::uint32_t width,
                        const Values& carried, const Step& step) const {
+  return walk_positions(
+      tile, line, length, width, carried, [&](ValueId position, bool checked, const Values& own) {
+        return step(element_of(builder, tile, line, position, checked), position, own);
+      });
+}
+
+Values TileLoops::walk_positions(const Tile& tile, const Line& line, ValueId length,
+                                 std::uint32_t width, const Values& carried,
+                                 const Visit& visit) const {
   const ValueId unchecked = unchecked_length(builder, tile, line);
   const bool has_rest =
       length != no_value || unchecked != no_value || tile.sides[line.axis] % width != 0;
@@ -67,9 +79,7 @@ Values TileLoops::walk(const Tile& tile, const Line& line, ValueId length, std::
           return vectorize(builder, target, width, now, [&](ValueId lane, const Values& own) {
             const ValueId position =
                 builder.add(builder.with_constant(Op::multiply, vector, width), lane);
-            const auto work = [&] {
-              return step(element_of(builder, tile, line, position, checked), position, own);
-            };
+            const auto work = [&] { return visit(position, checked, own); };
             if (!checked) return work();
             return builder.if_else(builder.less(position, length), work, [&] { return own; });
           });
@@ -165,6 +175,54 @@ TilePointer TileLoops::reduce(const Tile& tile, Combine combine, unsigned axis) 
     });
   }
   return result;
+}
+
+void TileLoops::add_dots(const Tile& a, const Tile& b, const Tile& sum) const {
+  const auto [depth, cols] = b.sides;
+  const TilePointer columns = new_buffer(sum.element, {cols, depth}, true);
+  const bool turned = b.is(Op::tile_transpose);
+  builder.repeat(builder.u32(turned ? cols : depth), [&](ValueId row) {
+    write_row(turned ? *b.inputs[0] : b, row, UINT32_MAX, [&](ValueId col) {
+      return turned ? columns->pointer(builder, row, col) : columns->pointer(builder, col, row);
+    });
+  });
+  // A band of rows shares each load from the columns. Its sums and its elements stay in registers.
+  std::uint32_t rows = std::clamp((target.registers - 1) / (cols + 1), 1U, tallest_band);
+  while (a.sides[0] % rows != 0) --rows;
+  builder.repeat(builder.u32(a.sides[0] / rows), [&](ValueId band) {
+    add_band(a, *columns, sum, builder.with_constant(Op::multiply, band, rows), rows);
+  });
+}
+
+void TileLoops::add_band(const Tile& a, const Tile& columns, const Tile& sum, ValueId first_row,
+                         std::uint32_t rows) const {
+  const std::uint32_t cols = columns.sides[0];
+  const std::uint32_t width = register_width(sum.element);
+  const auto row = [&](std::uint32_t i) { return builder.with_constant(Op::add, first_row, i); };
+  const auto add_products = [&](ValueId position, bool checked, Values totals) {
+    Values factors;
+    for (std::uint32_t i = 0; i < rows; ++i) {
+      factors.push_back(
+          builder.convert(element_of(builder, a, {1, row(i)}, position, checked), sum.element));
+    }
+    for (std::uint32_t col = 0; col < cols; ++col) {
+      const ValueId other = builder.load(columns.pointer(builder, builder.u32(col), position));
+      for (std::uint32_t i = 0; i < rows; ++i) {
+        ValueId& total = totals[i * cols + col];
+        total = builder.add(builder.multiply(factors[i], other), total);
+      }
+    }
+    return totals;
+  };
+  const Values zeros(std::size_t{rows} * cols,
+                     builder.constant_bits(builder.types().vector(sum.element, width), 0));
+  // Where the last row meets no edge, neither do those above it.
+  const Values totals = walk_positions(a, {1, row(rows - 1)}, no_value, width, zeros, add_products);
+  for (std::uint32_t i = 0; i < totals.size(); ++i) {
+    const ValueId place = sum.pointer(builder, row(i / cols), builder.u32(i % cols));
+    const ValueId total = simd::reduce(builder, Combine::add, totals[i]);
+    builder.store(place, builder.add(builder.load(place), total));
+  }
 }
 
 }  // namespace wavekiln::simd

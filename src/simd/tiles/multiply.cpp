@@ -18,6 +18,9 @@ using namespace ir;
 constexpr std::uint32_t panel_vectors = 2;
 constexpr std::uint32_t unrolled_steps = 4;
 constexpr std::uint32_t prefetched_rows = 4;
+/// The largest tile of a for dot products.
+constexpr std::uint64_t dotted_rows = 192;
+constexpr std::uint64_t dotted_depth = 4096;
 
 /// Besides the block, registers must hold a row of the panel, elements of a, and unfused products.
 std::uint32_t strip_rows(const Target& target) {
@@ -42,7 +45,10 @@ class Product {
         // A row for each panel. Buffers are padded so that rows do not compete for cache sets.
         panels_(loops.new_buffer(sum.element,
                                  {ceil_div(b.sides[1], panel_cols_), depth_ * panel_cols_})),
-        strip_(loops.new_buffer(sum.element, {strip_rows_, depth_})) {}
+        strip_(loops.new_buffer(sum.element, {strip_rows_, depth_})),
+        needed_depth_(builder_.convert(
+            builder_.op(Op::max, {zeros_from(builder_, a, 1), zeros_from(builder_, b, 0)}),
+            DType::i64)) {}
 
   void emit() const {
     b_.is(Op::tile_transpose) ? pack_turned_panels(*b_.inputs[0]) : pack_panels();
@@ -224,7 +230,8 @@ class Product {
           builder_.emit_void(Op::prefetch, {offset(builder_, row, bytes, u8_type)});
         return add_steps(so_far, panel_start, first, unrolled_steps, cols);
       };
-      block = builder_.for_loop(step(0), step(looped), step(unrolled_steps), block, trip);
+      const ValueId end = builder_.with_constant(Op::min, needed_depth_, looped);
+      block = builder_.for_loop(step(0), end, step(unrolled_steps), block, trip);
     }
     block = add_steps(block, panel_start, step(looped), depth_ - looped, cols);
     for (std::uint32_t i = 0; i < block.size(); ++i) {
@@ -272,7 +279,16 @@ class Product {
   TypeId vector_;
   TilePointer panels_;
   TilePointer strip_;
+  ValueId needed_depth_;  ///< Beyond it both factors are zeros.
 };
+
+/// A sum of a few columns would leave most of a panel's lanes idle. Dot products fill them, but
+/// each ends in a sum across its lanes, and needs b in columns. Times are counted in instructions.
+bool takes_dots(std::uint64_t rows, std::uint64_t cols, std::uint64_t depth, std::uint32_t width) {
+  constexpr std::uint64_t across_lanes = 16;
+  constexpr std::uint64_t turning = 8;
+  return rows * cols * (ceil_div(depth, width) + across_lanes) + turning * depth < rows * depth;
+}
 
 /// The side that cuts `size` into at most `parts`. Rounding it up lets near sizes share their code.
 std::uint32_t side_for(std::uint64_t size, std::uint64_t parts, std::uint32_t multiple) {
@@ -284,6 +300,9 @@ std::uint32_t side_for(std::uint64_t size, std::uint64_t parts, std::uint32_t mu
 }  // namespace
 
 void multiply_tiles(const TileLoops& loops, const Tile& a, const Tile& b, const Tile& sum) {
+  if (takes_dots(sum.sides[0], sum.sides[1], a.sides[1], loops.register_width(sum.element))) {
+    return loops.add_dots(a, b, sum);
+  }
   Product(loops, a, b, sum).emit();
 }
 
@@ -300,8 +319,11 @@ MmaSchedule mma_schedule(const Target& target, const CacheSizes& caches, std::ui
   const std::uint32_t deepest =
       std::clamp(caches.level1 / 3 / strip_rows(target), 256U, 1024U) / bytes;
   const std::uint32_t widest = std::clamp(caches.level2 / 2 / deepest / bytes, panel_cols, 512U);
-  constexpr std::uint32_t tallest = 1024;
-  MmaSchedule best{.k = side_for(k, ceil_div(k, deepest), 16)};
+  // Dot products read a as it lies, best in long runs. Short tiles of it then cost nothing more.
+  const bool dots = takes_dots(std::min<std::uint64_t>(m / threads, dotted_rows),
+                               side_for(n, 1, panel_cols), std::min(k, dotted_depth), width);
+  const std::uint64_t tallest = dots ? dotted_rows : 1024;
+  MmaSchedule best{.k = side_for(k, ceil_div(k, dots ? dotted_depth : deepest), 16)};
 
   // Times are counted in products. Packing an element takes about as long as a register of them.
   const double packing = 2.0 * width;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/bit_types.h"
 #include "ir/rewrite.h"
 #include "simd/vector_ops.h"
 #include "support/processor.h"
@@ -135,6 +136,15 @@ ValueId element_of(Builder& builder, const Tile& tile, const Line& line, ValueId
                    bool checked) {
   return Evaluator{builder, {builder.u32(0), line.index, position}, checked}.element(
       tile, place_of(line));
+}
+
+ValueId zeros_from(Builder& builder, const Tile& tile, unsigned axis) {
+  if (tile.is(Op::tile_transpose)) return zeros_from(builder, *tile.inputs[0], 1 - axis);
+  const ValueId side = builder.u32(tile.sides[axis]);
+  if (!tile.is(Op::tile_load)) return side;
+  const ValueId fill =
+      builder.bitcast(tile.recipe->operands.back(), unsigned_of_size(size_of(tile.element)));
+  return builder.select(builder.with_constant(Op::equal, fill, 0), tile.window.inside[axis], side);
 }
 
 std::pair<const Tile*, bool> sole_load(const Tile& tile) {

@@ -58,6 +58,9 @@ ir::ValueId unchecked_length(ir::Builder& builder, const Tile& tile, const Line&
 ir::ValueId element_of(ir::Builder& builder, const Tile& tile, const Line& line,
                        ir::ValueId position, bool checked);
 
+/// From where on along `axis` all of `tile` is known to be zeros, or else its side.
+ir::ValueId zeros_from(ir::Builder& builder, const Tile& tile, unsigned axis);
+
 /// The one load of a whole tile that `tile` is made from, or null; and whether it is transposed.
 std::pair<const Tile*, bool> sole_load(const Tile& tile);
 

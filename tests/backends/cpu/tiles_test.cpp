@@ -46,15 +46,16 @@ class CpuTiles : public testing::TestWithParam<std::size_t> {
     return device.tensor(host, shape);
   }
 
-  /// c = a b, where b is stored transposed.
+  /// c = a b, where b is stored transposed. Beyond their edges both are `fill`.
   template <class T, class Sum>
-  void check_product(unsigned m, unsigned n, unsigned k, MmaSchedule sides) {
-    const Kernel kernel = [sides](Matrix<const T> a, Matrix<const T> b, Matrix<Sum> c) {
+  void check_product(unsigned m, unsigned n, unsigned k, MmaSchedule sides, float fill = 0) {
+    const Kernel kernel = [sides, fill](Matrix<const T> a, Matrix<const T> b, Matrix<Sum> c) {
       const auto left = a.tiles(sides.m, sides.k);
       for (const auto [row, col] : distribute(c.tiles(sides.m, sides.n))) {
         Var sum = zeros<Sum>(sides.m, sides.n);
         for (const auto i : pipelined(left.cols())) {
-          sum = mma(left.load(row, i), transposed(b.tiles(sides.n, sides.k).load(col, i)), sum);
+          const auto right = b.tiles(sides.n, sides.k).load(col, i, static_cast<T>(fill));
+          sum = mma(left.load(row, i, static_cast<T>(fill)), transposed(right), sum);
         }
         c.tiles(sides.m, sides.n).store(row, col, sum);
       }
@@ -63,10 +64,11 @@ class CpuTiles : public testing::TestWithParam<std::size_t> {
     const Numbers b = random_numbers(n * k, 2);
     const Tensor c = device.empty(dtype_of<Sum>, {m, n});
     device.launch(kernel, upload<T>(a, {m, k}), upload<T>(b, {n, k}), c);
+    const double of_fills = (sides.k - k % sides.k) % sides.k * double{fill} * fill;
     EXPECT_EQ(contents<Sum>(c), table(m, n,
                                       [&](unsigned row, unsigned col) {
                                         return std::inner_product(&a[row * k], &a[row * k] + k,
-                                                                  &b[col * k], 0.0);
+                                                                  &b[col * k], of_fills);
                                       }))
         << sides.m << "x" << sides.n << "x" << sides.k;
   }
@@ -80,6 +82,22 @@ TEST_P(CpuTiles, ProductsTakeAnySidesAndTypes) {
   check_product<double, double>(9, 3, 5, {4, 1, 3});
   check_product<BFloat16, float>(3, 70, 40, {1, 64, 32});
   check_product<std::int8_t, std::int32_t>(20, 20, 3, {13, 9, 1});
+  check_product<float, float>(5, 20, 21, {5, 20, 16}, 2);
+}
+
+TEST_P(CpuTiles, DeepProductsOfFewColumnsAreRight) {
+  check_product<float, float>(70, 3, 700, {48, 2, 301}, 2);
+  check_product<BFloat16, float>(50, 7, 600, {45, 7, 512});
+  check_product<std::int8_t, std::int32_t>(40, 1, 90, {37, 1, 128});
+
+  const Numbers a = random_numbers(100 * 333, 1);
+  const Numbers b = random_numbers(333 * 2, 2);
+  EXPECT_EQ(contents(matmul(upload(a, {100, 333}), upload(b, {333, 2}))),
+            table(100, 2, [&](unsigned row, unsigned col) {
+              double sum = 0;
+              for (unsigned i = 0; i < 333; ++i) sum += a[row * 333 + i] * b[i * 2 + col];
+              return sum;
+            }));
 }
 
 TEST_P(CpuTiles, ReductionsAlongEitherAxisCountTheFill) {
