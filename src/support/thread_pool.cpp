@@ -17,6 +17,7 @@
 #include "support/host.h"
 #include "support/log.h"
 #include "support/parse_number.h"
+#include "support/placement.h"
 #include "support/processor.h"
 #include "support/thread.h"
 
@@ -29,17 +30,23 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// A thread that waits.
+struct Waiter {
+  Placement& placement;
+  unsigned thread;
+  Clock::time_point working_since;
+};
+
 /// Spins for about as long as sleeping and waking again would take, or longer after long work.
 /// While others are `working` it allows for one of them being half as fast: a virtual core that has
 /// slept often wakes beside a busy one, which then lags in the next job too. Gives whether `done`
 /// came true.
 template <class Done>
-bool spin_until(const Done& done, Clock::time_point working_since,
-                const std::atomic<unsigned>& working) {
+bool spin_until(const Done& done, const Waiter& waiter, const std::atomic<unsigned>& working) {
   using namespace std::chrono_literals;
   if (done()) return true;
   const auto start = Clock::now();
-  const auto worked = start - working_since;
+  const auto worked = start - waiter.working_since;
   const auto latest = start + std::min<Clock::duration>(2 * worked, 5ms);
   auto bedtime = start + std::clamp<Clock::duration>(worked / 2, 100us, 5ms);
   for (auto now = start; now < bedtime; now = Clock::now()) {
@@ -47,6 +54,8 @@ bool spin_until(const Done& done, Clock::time_point working_since,
       if (done()) return true;
       spin_pause();
     }
+    // What it waits for may be waiting for this core.
+    if (waiter.placement.is_crowded(waiter.thread)) std::this_thread::yield();
     if (now < latest && working != 0) bedtime = std::max(bedtime, now + 150us);
   }
   return false;
@@ -56,9 +65,9 @@ bool spin_until(const Done& done, Clock::time_point working_since,
 class Signal {
  public:
   template <class Done>
-  void wait(const Done& done, Clock::time_point working_since,
-            const std::atomic<unsigned>& working) {
-    if (spin_until(done, working_since, working)) return;
+  void wait(const Done& done, const Waiter& waiter, const std::atomic<unsigned>& working) {
+    if (spin_until(done, waiter, working)) return;
+    waiter.placement.leave(waiter.thread);
     std::unique_lock lock(mutex_);
     asleep_ = true;
     woken_.wait(lock, done);
@@ -103,6 +112,7 @@ class Pool {
       begin += share + (i < count % threads_ ? 1 : 0);
       seats_[i].end = begin;
     }
+    placement_.arrive(0);
     helpers_ = open;
     for (unsigned i = 1; i < threads_; ++i) {
       seats_[i].called = true;
@@ -111,7 +121,7 @@ class Pool {
     const auto start = Clock::now();
     take_items(0);
     helpers_ -= open;
-    finished_.wait([&] { return helpers_ == 0; }, start, helpers_);
+    finished_.wait([&] { return helpers_ == 0; }, {placement_, 0, start}, helpers_);
   }
 
  private:
@@ -140,7 +150,8 @@ class Pool {
     const DefaultFloatMode mode;
     auto start = Clock::now();
     while (true) {
-      seat.signal.wait([&] { return seat.called.load(); }, start, helpers_);
+      seat.signal.wait([&] { return seat.called.load(); }, {placement_, index, start}, helpers_);
+      placement_.spread(index);
       start = Clock::now();
       seat.called = false;
       if (!join()) continue;
@@ -178,6 +189,7 @@ class Pool {
   /// Workers inside the job, plus `open`.
   alignas(cache_line) std::atomic<unsigned> helpers_ = 0;
   Signal finished_;
+  alignas(cache_line) Placement placement_;
 };
 
 /// Pools are never destroyed: their workers sleep through the end of the process. A child of fork()
