@@ -86,7 +86,12 @@ namespace detail {
 Value constant(DType type, Literal literal, Location where) {
   dsl::Step step(where);
   const std::optional<Bits> bits = dsl::literal_bits(type, literal);
-  if (!bits) step.refuse("{}", dsl::misfit_message(type, literal));
+  if (!bits) {
+    const bool lacks_sign = !is_signed_integer(type) && literal.type == DType::i64 &&
+                            static_cast<std::int64_t>(literal.integer) < 0;
+    step.refuse("{}{}", dsl::misfit_message(type, literal),
+                lacks_sign ? "; cast<int> the other side, or in a loop write range<int>" : "");
+  }
   const ValueId value = step.constant_bits(scalar_type(type), *bits);
   step.tracer.constants[value] = bits;
   return step.give(value);

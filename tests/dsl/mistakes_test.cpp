@@ -125,7 +125,7 @@ TEST(Mistakes, NumbersThatDoNotFit) {
   const auto beyond = [](Floats) { HERE, wk::Shared<int>(4)[4] = 0; };
   const auto huge = [](Floats) { HERE, wk::Shared<int>(1 << 20); };
   const auto stuck = [](Floats) { HERE, wk::range(0, 4, 0).begin(); };
-  EXPECT_TRUE(thread_mistake("-1 does not fit in u32", negative));
+  EXPECT_TRUE(thread_mistake("-1 does not fit in u32; cast<int> the other side", negative));
   EXPECT_TRUE(thread_mistake("index 4 is out of bounds for an array of 4", beyond));
   EXPECT_TRUE(thread_mistake("limit of 65536 bytes", huge, wk::ErrorCode::limit_exceeded));
   EXPECT_TRUE(thread_mistake("cannot step by 0", stuck));
