@@ -288,6 +288,20 @@ TEST(Reader, SkipsTheEmptyPartsOfAnInput) {
               testing::IsEmpty());
 }
 
+TEST(Reader, InterpolatesOnlyFloats) {
+  enum : std::uint32_t { glsl = 50, real, pointer, input, at_sample = 77 };
+  Assembly module(spv::ExecutionModel::Fragment);
+  module.add(OpExtInstImport, glsl, 0x4C534C47, 0x6474732E, 0x3035342E, 0);  // GLSL.std.450
+  module.add(OpDecorate, input, spv::Decoration::Location, 0);
+  module.add(OpTypeFloat, real, 32);
+  module.add(OpTypePointer, pointer, spv::StorageClass::Input, Assembly::word_type);
+  module.add(OpVariable, pointer, input, spv::StorageClass::Input);
+  module.begin();
+  module.add(OpExtInst, real, module.id(), glsl, at_sample, input, Assembly::one);
+  EXPECT_TRUE(throws(ErrorCode::invalid_kernel, "does not interpolate an input of 32-bit floats",
+                     [&] { reader::read(module.end(), {.stage = wk::ir::Stage::fragment}); }));
+}
+
 TEST(Reader, RefusesByNameWhatItCannotExpress) {
   Assembly fragment(spv::ExecutionModel::Fragment);
   fragment.begin();

@@ -288,7 +288,8 @@ void read_interpolation(Reader& reader) {
   const std::uint32_t function = reader.word(3);
   const Pointer pointer = reader.pointer(4);
   if (reader.operand(4).type->storage != spv::StorageClass::Input ||
-      reader.result_shape().scalar != DType::f32) {
+      pointer.object->home != Object::Home::leaves || !pointer.type->is_numeric() ||
+      pointer.type->scalar != DType::f32 || reader.result_shape().scalar != DType::f32) {
     reader.malformed("it does not interpolate an input of 32-bit floats");
   }
   if (function == GLSLstd450InterpolateAtCentroid)
