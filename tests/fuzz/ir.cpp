@@ -57,7 +57,12 @@ std::optional<std::string> damage(std::string_view input, std::mt19937& random) 
        {"^", " \n"},
        {"abcdefghilmnoprstuvw", " ,<>]\n"}}};
   const auto kind = static_cast<Kind>(random() % bounds.size());
-  const Pieces pieces = pieces_of(input, bounds[kind].first, bounds[kind].second);
+  Pieces pieces = pieces_of(input, bounds[kind].first, bounds[kind].second);
+  std::erase_if(pieces, [&](std::string_view piece) {
+    // The digits of a name, such as u32, are no number.
+    const std::string_view before = input.substr(0, piece.data() - input.data());
+    return kind == number && before.find_last_of(" [(") + 1 != before.size();
+  });
   if (pieces.empty()) return std::nullopt;
   // The last instruction has the most values to choose from.
   const std::size_t among = std::min<std::size_t>(pieces.size(), random() % 2 == 0 ? 6 : SIZE_MAX);
