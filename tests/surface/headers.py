@@ -59,7 +59,8 @@ def has_comment(cursor: Cursor) -> bool:
 def spelled(kind: Type, otherwise: str) -> str:
     """A type that users may not name is left out."""
     text = re.sub(r"\b(std|wavekiln)::|\s(?=[&*])", "", kind.spelling).replace("_Bool", "bool")
-    return otherwise if "detail::" in text else re.sub(r"type-parameter-\d-\d", "T", text)
+    is_hidden = "detail::" in text or "(lambda at " in text
+    return otherwise if is_hidden else re.sub(r"type-parameter-\d-\d", "T", text)
 
 
 def has_default(parameter: Cursor) -> bool:
