@@ -8,7 +8,6 @@
 namespace wavekiln::c_api {
 
 BlockFormat block_format(WkBlockFormat format);
-/// None for `WK_ALL_AXES`.
 
 Output translate(const WkOptions& given);
 GeluOptions translate(const WkGeluOptions& given);
