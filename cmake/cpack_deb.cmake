@@ -21,6 +21,7 @@ file(REMOVE "${doc}/LICENSE")
 
 set(collectives "${CPACK_TEMPORARY_DIRECTORY}/collectives${CPACK_PACKAGING_INSTALL_PREFIX}")
 if(EXISTS "${collectives}")
-  file(INSTALL "${doc}/copyright" DESTINATION "${collectives}/${CPACK_WAVEKILN_DOCDIR}-collectives"
+  # Not INSTALL, which would put the DESTDIR that CPack has left set before this path.
+  file(COPY "${doc}/copyright" DESTINATION "${collectives}/${CPACK_WAVEKILN_DOCDIR}-collectives"
     DIRECTORY_PERMISSIONS ${CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
 endif()
