@@ -34,7 +34,12 @@ void try_input(std::string_view input) {
   for (const std::string_view file : {input, std::string_view(damaged)}) {
     remove();
     scratch.write(name, file);
-    ensure(load_cached(key).has_value() == (file == whole), "only the whole entry is found");
+    const std::optional<std::string> found = load_cached(key);
+    if (!found) continue;
+    // libFuzzer learns right hashes from the comparisons that it sees.
+    remove();
+    store_cached(key, *found);
+    ensure(scratch.read(name) == file, "only a file that a store would have made is found");
   }
 }
 
