@@ -7,6 +7,7 @@
 #include "passes/lower_builtins.h"
 #include "passes/lower_far_exits.h"
 #include "passes/lower_float_atomics.h"
+#include "passes/nest_trip_ends.h"
 #include "passes/run_module.h"
 #include "passes/sample_kernels.h"
 #include "passes/share_select_sides.h"
@@ -43,6 +44,40 @@ TEST(LowerFarExits, LeavesOnlyNearJumpsThatArriveWithTheSameValues) {
     ASSERT_EQ(simulate(kernel, module), simulate(kernel, kernel.module)) << module.name;
   }
   EXPECT_GT(far_jumps, 150);
+}
+
+TEST(NestTripEnds, WhatFollowsAContinueBecomesItsOtherSide) {
+  const auto looping = [](const std::string& body) {
+    return "%r = for ^l [0] %0, %x, %1, %0 : u32 (%i : u32, %a : u32) {\n"
+           "%c = less %i, %t : bool\n" +
+           body + "}\nstore %p, %r";
+  };
+  const std::string rest = "store %p, %i\n%b = add %a, %i : u32\n";
+  test::expect_becomes(
+      nest_trip_ends, looping("if ^a %c { next ^l %y } { exit ^a }\n" + rest + "next ^l %b"),
+      looping("%v = if ^a %c : u32 { exit ^a %y } {" + rest + "exit ^a %b }\nnext ^l %v"));
+  // The first side may get to the rest too.
+  test::expect_stays(nest_trip_ends, looping(R"(
+    %d = less %t, %y : bool
+    if ^a %c {
+      if ^b %d { exit ^a } { exit ^b }
+      next ^l %y
+    } { exit ^a }
+  )" + rest + "next ^l %b"));
+}
+
+TEST(NestTripEnds, KeepsTheResultsOfRandomKernels) {
+  int changed = 0;
+  for (unsigned seed = 0; seed < 4000; seed += 10) {
+    const test::RandomKernel kernel = test::random_kernel(seed);
+    ir::Module module = kernel.module;
+    nest_trip_ends(module);
+    if (ir::print(module) == ir::print(kernel.module)) continue;
+    ++changed;
+    ir::verify(module);
+    ASSERT_EQ(simulate(kernel, module), simulate(kernel, kernel.module)) << module.name;
+  }
+  EXPECT_GT(changed, 5);
 }
 
 TEST(LowerFloatAtomics, CountsTheSameWithIntegerAtomics) {

@@ -13,6 +13,7 @@
 #include "passes/lower_float_atomics.h"
 #include "passes/lower_half.h"
 #include "passes/lower_switches.h"
+#include "passes/nest_trip_ends.h"
 #include "passes/promote_variables.h"
 #include "passes/remove_dead_code.h"
 #include "passes/share_select_sides.h"
@@ -127,6 +128,7 @@ std::set<ValueId> legalize(Module& module, const Target& target) {
   require_wide_atomics(module, target);
   passes::simplify(module);
 
+  passes::nest_trip_ends(module);
   passes::lower_convergent_switches(module);
   passes::lower_far_exits(module);
   passes::promote_variables(module);
