@@ -109,9 +109,9 @@ template <class Work>
 auto guarded(std::string& failure, const Work& work) noexcept -> decltype(work()) try {
   try {
     return work();
-  } catch (const std::runtime_error& error) {
-    failure = error.what();
-  } catch (const std::logic_error& error) {
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
     failure = error.what();
   }
   return {};

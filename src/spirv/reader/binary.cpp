@@ -185,7 +185,7 @@ std::vector<std::uint32_t> words_of(std::span<const std::byte> bytes, std::strin
                                  std::min<std::size_t>(bytes.size(), 4096));
     const char* hint = "";
     if (bytes.empty()) hint = ": it is empty";
-    if (start.find("#version") != start.npos) hint = "; compile GLSL first, with glslang -V";
+    if (start.find("#version") != start.npos) hint = "; compile GLSL first: glslangValidator -V";
     if (start.find("OpCapability") != start.npos) hint = "; assemble it first, with spirv-as";
     fail(ErrorCode::invalid_kernel,
          "{}: SPIR-V word 0: the magic number is missing, so this is no SPIR-V module{}", name,
