@@ -125,19 +125,19 @@ std::vector<Case> memory_cases() {
     return [=](const Device& device) { Image(device, ImageFormat::r8_unorm, width, height); };
   };
   return {
-      {"ATensor", "over the limit", [](auto device) { floats(device, {vast}); }},
-      {"AShape", "more than 2.64", [](auto device) { floats(device, {past_32, past_32, 2}); }},
-      {"Zeros", "over the limit", [](auto device) { (void)device.zeros(DType::f64, {4 * vast}); }},
+      {"ATensor", "over the limit", [](auto& device) { floats(device, {vast}); }},
+      {"AShape", "more than 2.64", [](auto& device) { floats(device, {past_32, past_32, 2}); }},
+      {"Zeros", "over the limit", [](auto& device) { (void)device.zeros(DType::f64, {4 * vast}); }},
       {"MemoryUnderTheCap", "cannot allocate|out of memory",
-       [](auto device) { (void)device.zeros(DType::u8, {most_bytes}); }},
+       [](auto& device) { (void)device.zeros(DType::u8, {most_bytes}); }},
       {"ACopyOfABroadcast", "over the limit",
-       [](auto device) { (void)floats(device, {1}).broadcast_to({vast}).contiguous(); }},
+       [](auto& device) { (void)floats(device, {1}).broadcast_to({vast}).contiguous(); }},
       {"ADownloadOfABroadcast", "over the limit|cannot allocate",
        [](const Device& device) {
          (void)floats(device, {1}).broadcast_to({vast}).download<float>();
        }},
       {"AStridedView", "as_strided",
-       [](auto device) { (void)floats(device, {4}).as_strided({5}, {4 * vast}, 0); }},
+       [](auto& device) { (void)floats(device, {4}).as_strided({5}, {4 * vast}, 0); }},
       {"AnImagesSide", "over the limits", image((1 << 24) + 1, 1)},
       {"AnImagesTexels", "over the limits", image(1 << 16, 1 << 15)},
       {"MemoryToCompile", "too little memory", [](const Device& device) {
@@ -152,7 +152,7 @@ std::vector<Case> memory_cases() {
 
 std::vector<Case> operation_cases() {
   using Inputs = std::vector<Tensor>;
-  const auto of = [](std::vector<Shape> shapes, Tensor (*operation)(const Inputs&)) {
+  const auto of = [](const std::vector<Shape>& shapes, Tensor (*operation)(const Inputs&)) {
     return on("cuda", [=](const Device& device) {
       Inputs inputs;
       for (const Shape& shape : shapes) inputs.push_back(floats(device, shape));

@@ -44,6 +44,8 @@ void Program::launch(Context& /*context*/, StreamHandle stream, const ir::Size3&
     throw;
   }
   maps_.finish();
+  // At a first launch the driver may still load the code, or enlarge the threads' stacks.
+  only_queues = textures_.empty() && maps_.maps().empty();
 }
 
 }  // namespace wavekiln::cuda

@@ -44,29 +44,33 @@ class Context : public hal::Resource {
   ///
   /// While the application captures a graph, a strict mode forbids allocating, and waiting for or
   /// asking about any work, and spoils the capture. None of ours is part of it, so we are exempt.
+  /// What `only_queues` work needs no exemption, and saves its two calls of the driver.
   class Scope {
    public:
-    explicit Scope(const Context& context) noexcept
-        : driver_(context.driver), current_(context.target_) {
-      driver_.exchange_capture_mode(&capture_mode_);
+    explicit Scope(const Context& context, bool only_queues = false) noexcept
+        : driver_(context.driver), current_(context.target_), is_exempt_(!only_queues) {
+      if (is_exempt_) driver_.exchange_capture_mode(&capture_mode_);
     }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { driver_.exchange_capture_mode(&capture_mode_); }
+    ~Scope() {
+      if (is_exempt_) driver_.exchange_capture_mode(&capture_mode_);
+    }
 
    private:
     const Driver& driver_;
     typename Target::Current current_;
+    bool is_exempt_;
     int capture_mode_ = capture_relaxed;
   };
 
   /// Throws `device_lost` after a sticky error.
-  [[nodiscard]] Scope enter() const {
+  [[nodiscard]] Scope enter(bool only_queues = false) const {
     if (is_lost()) {
       fail(ErrorCode::device_lost, "the {} device was lost earlier, to {}", Driver::title,
            driver.describe(loss_));
     }
-    return Scope(*this);
+    return Scope(*this, only_queues);
   }
   [[nodiscard]] bool is_lost() const { return loss_ != success; }
 

@@ -12,6 +12,8 @@ class Launchable : public hal::Program {
  public:
   virtual void launch(Context& context, StreamHandle stream, const ir::Size3& groups,
                       std::span<const hal::Argument> arguments) = 0;
+
+  bool only_queues = false;  ///< Its next launch is sure not to allocate, load or wait.
 };
 
 template <class Context>
@@ -75,8 +77,9 @@ class Queue final : public hal::Queue {
 
   void launch(hal::Program& program, const ir::Size3& groups,
               std::span<const hal::Argument> arguments) override {
-    const auto scope = context_.enter();
-    static_cast<Launchable<Context>&>(program).launch(context_, stream_, groups, arguments);
+    auto& launchable = static_cast<Launchable<Context>&>(program);
+    const auto scope = context_.enter(launchable.only_queues);
+    launchable.launch(context_, stream_, groups, arguments);
   }
 
   void write(hal::Place to, std::span<const std::byte> from) override {

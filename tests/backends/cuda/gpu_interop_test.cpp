@@ -101,12 +101,15 @@ TEST_F(GpuInterop, OperationsGoIntoTheApplicationsGraph) {
   };
   const Tensor weights = fill(gpu->empty(DType::f32, {side, side}), 1. / side);
   fill(matrix(), 0);
+  const Tensor beside = fill(gpu->empty(DType::f32, {side}), 1);
 
   driver->call("cuStreamBeginCapture_v2", stream, 0);
   wrap_stream(*gpu, stream).run([&] {
     const Tensor product = matmul(cast(matrix(), DType::f16), cast(weights, DType::f16));
     add(cast(product, DType::f32), matrix(), {.out = matrix()});
+    for (int i = 0; i < 2; ++i) relu(matrix(), {.out = matrix()});
   });
+  for (int i = 0; i < 3; ++i) add(beside, beside, {.out = beside});
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, "being captured",
                      [&] { wrap_stream(*gpu, stream).synchronize(); }));
   void* graph = nullptr;
@@ -121,6 +124,7 @@ TEST_F(GpuInterop, OperationsGoIntoTheApplicationsGraph) {
   for (int i = 0; i < 3; ++i) driver->call("cuGraphLaunch", executable, stream);
   EXPECT_THAT(read(data + 1, side * side), Each(8));
   EXPECT_THAT(later.download<float>(), Each(0));
+  EXPECT_THAT(beside.download<float>(), Each(8));
   driver->call("cuGraphExecDestroy", executable);
   driver->call("cuGraphDestroy", graph);
 }

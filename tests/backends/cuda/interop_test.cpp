@@ -72,6 +72,15 @@ TEST_F(FakeInterop, PointersAreHeldAgainstWhatTheDriverKnows) {
                      [&] { wrap_stream(device, stream); }));
 }
 
+TEST_F(FakeInterop, OnlyAKernelsFirstLaunchChangesTheCaptureMode) {
+  const Device device = open_device();
+  const Buffer<uint32_t> out = words(device, foreign, 1);
+  for (int earlier = 0; earlier < 3; ++earlier) {
+    device.launch(mark, Threads{1}, out);
+    EXPECT_EQ(state().launches_in_strict_mode, earlier);
+  }
+}
+
 TEST_F(FakeInterop, WrappingForEachLaunchNeitherWaitsNorTiesStreamsTogether) {
   const Device device = open_device();
   const auto launch = [&](std::size_t which) {

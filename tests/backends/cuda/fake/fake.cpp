@@ -25,7 +25,8 @@ int fake::call(const char* symbol) {
        {"cuMem", "cuStream", "cuEvent", "cuModule", "cuLaunch", "cuFunc", "cuGraph"}) {
     if (!name.starts_with(prefix)) continue;
     if (state().current_contexts == 0) ++state().calls_without_context;
-    if (state().capture_mode != capture_relaxed) ++state().calls_in_strict_mode;
+    if (state().capture_mode == capture_relaxed) continue;
+    ++(name == "cuLaunchKernel" ? state().launches_in_strict_mode : state().calls_in_strict_mode);
   }
   const auto failure = state().failures.find(name);
   if (failure == state().failures.end() || failure->second.second-- <= 0) return success;

@@ -52,7 +52,8 @@ struct State {
   int current_contexts = 0;
   int calls_without_context = 0;
   int capture_mode = 0;
-  int calls_in_strict_mode = 0;  ///< Those that could spoil a capture.
+  int calls_in_strict_mode = 0;     ///< Those that could spoil a capture.
+  int launches_in_strict_mode = 0;  ///< They are not among those calls.
   int dynamic_shared_limit = 0;
   std::string architecture_option;
   std::vector<Launch> launches;
