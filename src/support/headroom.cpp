@@ -31,7 +31,8 @@ bool is_available(std::uint64_t bytes) {
 }  // namespace
 
 Headroom::Headroom(std::uint64_t bytes) : bytes_(bytes) {
-  if (is_available(promised += bytes)) return;
+  const std::uint64_t total = promised += bytes;
+  if (is_available(total)) return;
   promised -= bytes;
   throw std::bad_alloc();
 }
