@@ -18,6 +18,9 @@ void DescriptorTable::write_row(std::size_t row) {
 }
 
 std::span<std::uint64_t> DescriptorTable::column(Column which, raster::Argument argument) {
+  static constinit std::uint64_t no_state = UINT32_MAX, zero = 0;  // Shaders only read them.
+  std::uint64_t& null_row = which == Column::state ? no_state : zero;
+  if (rows() == 0) return {&null_row, 1};
   for (std::size_t row = 0; is_behind_ && row < rows(); ++row) write_row(row);
   is_behind_ = false;
   const Key key{which, argument};
@@ -29,7 +32,7 @@ std::span<std::uint64_t> DescriptorTable::column(Column which, raster::Argument 
   std::vector<std::uint64_t> values;
   values.reserve(rows() + 1);
   for (const Descriptor& descriptor : descriptors_) values.push_back(value(descriptor, key));
-  values.push_back(which == Column::state ? UINT32_MAX : 0);
+  values.push_back(null_row);
   return columns_[key] = std::move(values);
 }
 

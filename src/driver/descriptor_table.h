@@ -8,7 +8,7 @@
 
 namespace wavekiln::driver {
 
-/// The caller holds the lock of its set.
+/// The caller holds the lock of its set. One with no rows never changes, and needs none.
 class DescriptorTable {
  public:
   using Column = spirv::reader::Source::Column;

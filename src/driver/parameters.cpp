@@ -44,7 +44,8 @@ std::span<std::byte> Slot::bytes_in(const Bindings& bindings) const {
 }
 
 DescriptorTable& Slot::table_in(const Bindings& bindings) const {
-  thread_local DescriptorTable none({});
+  // Not thread_local: glibc ends the process if it has no memory to note a destructor.
+  static DescriptorTable none({});
   const DescriptorSet* const owner = bindings.sets[set].owner;
   if (owner == nullptr) return none;
   const auto found = owner->tables.find(index);

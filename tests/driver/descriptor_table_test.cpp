@@ -113,6 +113,12 @@ TEST_F(LongArrays, GiveZerosOutsideARangeTheArrayAndWhatWasWritten) {
   EXPECT_THAT(both.contents(), ElementsAre(11, 0, 1, 2, 3, 4, 5, 6));
 }
 
+TEST_F(LongArrays, OneOfNoLengthGivesZeros) {
+  make_set(0, 64);
+  start("looked_up", {0, 1, 63, 0xFFFFFFFF});
+  EXPECT_THAT(results(), testing::Each(0));
+}
+
 TEST_F(LongArrays, AConstantIndexSeesWhatAComputedOneWrote) {
   make_set(2001, 2001);
   put(2000, buffer({100}).whole());
