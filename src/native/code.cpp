@@ -69,7 +69,7 @@ double cost_of(const ir::Region& region, const ir::ValueMap<const ir::Inst*>& de
 
 /// The lowering is in this library, and the code generator in the other.
 CacheKey key_for(const ir::Module& module, const simd::Options& options) {
-  const auto& [target, overlapping, lengths] = options;
+  const auto& [target, overlap, lengths] = options;
   std::string bounded;
   for (const ir::Param& param : module.params) {
     const auto found = lengths.find(param.value);
@@ -79,9 +79,10 @@ CacheKey key_for(const ir::Module& module, const simd::Options& options) {
   }
   const std::string machine = compiler().describe_machine();
   if (machine.empty()) compiler_failed(module.name, {});
-  return CacheKey({binary_identity(&key_for), binary_identity(compiler().compile), machine,
-                   text("{} {} {}{}", target.name, overlapping, module.debuggable, bounded),
-                   ir::print(module, /*with_lines=*/module.debuggable)});
+  return CacheKey(
+      {binary_identity(&key_for), binary_identity(compiler().compile), machine,
+       text("{} {} {}{}", target.name, static_cast<int>(overlap), module.debuggable, bounded),
+       ir::print(module, /*with_lines=*/module.debuggable)});
 }
 
 }  // namespace

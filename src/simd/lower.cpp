@@ -17,7 +17,7 @@ namespace wavekiln::simd {
 void lower(ir::Module& module, const Options& options) {
   if (module.level == ir::Level::tile) {
     passes::widen_float8_factors(module, DType::f32);
-    lower_tiles(module, options.target, options.buffers_overlap);
+    lower_tiles(module, options.target, options.overlap);
     passes::promote_variables(module);
   } else {
     lower_threads(module, options.target, options.lengths);

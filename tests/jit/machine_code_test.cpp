@@ -45,7 +45,7 @@ class CrossCompile : public testing::TestWithParam<Processor> {
   static std::string assembly(ir::Module module) {
     initialize_targets();
     const simd::Target target = simd::target_for(GetParam().set);
-    simd::lower(module, {target, false});
+    simd::lower(module, {target, simd::Overlap::none});
     const Machine machine{GetParam().triple, GetParam().name, "", target.mask_registers};
     return generate(module, machine, "kernel", LLVMAssemblyFile).file;
   }

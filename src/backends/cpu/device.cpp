@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <optional>
+#include <tuple>
 
 #include "hal/aliasing.h"
 #include "hal/host_device.h"
@@ -29,24 +30,44 @@ struct Sharing final : hal::Sharing {
   Buffer everything{0};
 };
 
+simd::Overlap overlap_of(const ir::Module& kernel, std::span<const hal::Argument> arguments) {
+  if (!hal::writes_aliased_buffer(kernel.params, arguments)) return simd::Overlap::none;
+  const auto layout = [&](std::size_t index) {
+    const std::size_t end = index + ir::MatrixParam::param_count;  // The strides come last.
+    return std::tuple(arguments[index].offset,
+                      size_of(kernel.matrix(kernel.params[index].value).element),
+                      arguments[end - 2].bits, arguments[end - 1].bits);
+  };
+  const auto are_in_step = [&](std::size_t one, std::size_t other) {
+    return kernel.params[one].matrix && kernel.params[other].matrix && layout(one) == layout(other);
+  };
+  return hal::writes_aliased_buffer(kernel.params, arguments, are_in_step) ? simd::Overlap::any
+                                                                           : simd::Overlap::in_step;
+}
+
 class Program : public hal::Program {
  public:
   Program(ir::Module module, const simd::Target& target)
-      : target_(target), code_(module, {target, false}) {
+      : target_(target), code_(module, {target, simd::Overlap::none}) {
     if (module.level == ir::Level::tile) tile_kernel_ = std::move(module);
   }
 
   /// A tile kernel is compiled again when it first writes a buffer that it is given twice.
   const native::Code& code_for(std::span<const hal::Argument> arguments) {
-    if (!tile_kernel_ || !hal::writes_aliased_buffer(tile_kernel_->params, arguments)) return code_;
-    if (!careful_code_) careful_code_.emplace(*tile_kernel_, simd::Options{target_, true});
-    return *careful_code_;
+    if (!tile_kernel_) return code_;
+    const simd::Overlap overlap = overlap_of(*tile_kernel_, arguments);
+    if (overlap == simd::Overlap::none) return code_;
+    std::optional<native::Code>& code =
+        overlap == simd::Overlap::any ? careful_code_ : in_step_code_;
+    if (!code) code.emplace(*tile_kernel_, simd::Options{target_, overlap});
+    return *code;
   }
 
  private:
   simd::Target target_;
   native::Code code_;
   std::optional<ir::Module> tile_kernel_;
+  std::optional<native::Code> in_step_code_;
   std::optional<native::Code> careful_code_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -58,11 +59,11 @@ void sink_constants(Module& module) {
 
 class TileLowering {
  public:
-  TileLowering(Module& module, const Target& target, bool buffers_overlap)
+  TileLowering(Module& module, const Target& target, Overlap overlap)
       : module_(module),
         builder_(module, module.body),
         loops_(builder_, target),
-        buffers_overlap_(buffers_overlap) {}
+        overlap_(overlap) {}
 
   void run(const Region& kernel) {
     for (const Param& param : module_.params) {
@@ -107,14 +108,44 @@ class TileLowering {
     }
   }
 
-  [[nodiscard]] bool reads_what_is_stored(const Inst& recipe) const {
-    if (recipe.op == Op::tile_load) return buffers_overlap_ || stored_.contains(recipe.operands[0]);
+  /// Finds the loads that serve only the next store, element for element and at its own indices.
+  /// That store reads each element before it writes it, so it overtakes nothing.
+  void find_updates(const Region& region) {
+    const Inst* store = nullptr;
+    std::map<ValueId, int> serving;  // A use that repeats has counted twice in `uses_`.
+    const auto serves_only_it = [&](const Inst& inst) {
+      return store != nullptr && serving[inst.result()] == uses_.get(inst.result());
+    };
+    const auto indices = [](const Inst& access) {
+      return std::span(access.operands).subspan(1, 3);
+    };
+    for (const Inst& inst : std::views::reverse(region.body)) {
+      if (inst.op == Op::tile_store) {
+        store = &inst;
+        serving = {{inst.operands.back(), 1}};
+      } else if (inst.op == Op::tile_map && serves_only_it(inst)) {
+        for (const ValueId operand : inst.operands) ++serving[operand];
+      } else if (inst.op == Op::tile_load && serves_only_it(inst)) {
+        if (std::ranges::equal(indices(inst), indices(*store))) updated_.insert(inst.result());
+      } else if (any_within(inst, [](const Inst& inner) { return inner.op == Op::tile_store; })) {
+        store = nullptr;
+      }
+    }
+  }
+
+  [[nodiscard]] bool may_be_overtaken(const Inst& recipe) const {
+    const bool overlap = overlap_ != Overlap::none;
+    if (recipe.op == Op::tile_load) {
+      if (overlap_ != Overlap::any && updated_.contains(recipe.result())) return false;
+      return overlap || stored_.contains(recipe.operands[0]);
+    }
     return any_within(recipe, [&](const Inst& inst) {
-      return inst.op == Op::load && (buffers_overlap_ || !read_only_.contains(inst.operands[0]));
+      return inst.op == Op::load && (overlap || !read_only_.contains(inst.operands[0]));
     });
   }
 
   void lower(const Region& region) {
+    find_updates(region);
     for (const Inst& inst : region.body) {
       builder_.line = inst.line;
       lower(inst);
@@ -165,7 +196,7 @@ class TileLowering {
       tile.inputs[0] = loops_.buffered(*tile.inputs[0]);
     }
     if (inst.op == Op::tile_load) tile.window = Window::of(builder_, inst, type);
-    if (reads_what_is_stored(inst) || (uses_.get(inst.result()) > 1 && tile.cost > cheap)) {
+    if (may_be_overtaken(inst) || (uses_.get(inst.result()) > 1 && tile.cost > cheap)) {
       return loops_.buffered(tile);
     }
     return std::make_shared<Tile>(std::move(tile));
@@ -259,9 +290,10 @@ class TileLowering {
   Module& module_;
   Builder builder_;
   TileLoops loops_;
-  bool buffers_overlap_;
+  Overlap overlap_;
   bool multiplies_ = false;
   std::set<ValueId> stored_;
+  std::set<ValueId> updated_;    ///< Loads.
   std::set<ValueId> read_only_;  ///< Pointers.
   ValueMap<int> uses_;
   ValueMap<int> loop_depths_;
@@ -271,11 +303,11 @@ class TileLowering {
 
 }  // namespace
 
-void lower_tiles(Module& module, const Target& target, bool buffers_overlap) {
+void lower_tiles(Module& module, const Target& target, Overlap overlap) {
   sink_constants(module);
   const Region kernel = std::exchange(module.body, {});
   module.level = Level::lane;
-  TileLowering(module, target, buffers_overlap).run(kernel);
+  TileLowering(module, target, overlap).run(kernel);
 }
 
 }  // namespace wavekiln::simd

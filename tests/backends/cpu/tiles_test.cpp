@@ -217,6 +217,56 @@ TEST_P(CpuTiles, ALoadComesBeforeAStoreToTheSameTensor) {
   EXPECT_EQ(contents(both), table(40, 40, [&](unsigned r, unsigned c) { return x[c * 40 + r]; }));
 }
 
+TEST_P(CpuTiles, AnUpdateInPlaceReadsOldValuesHoweverItsViewsOverlap) {
+  const Kernel update = [](In x, Out out) {
+    for (const auto trip : distribute(1)) {
+      const auto old = x.tiles(4, 200).load(trip, 0);
+      out.tiles(4, 200).store(trip, 0, old * old + 1.0F);
+    }
+  };
+  const Numbers x = random_numbers(1600, 8);
+  // Each view is four rows of 200: its first element, and the elements from row to row.
+  for (const auto& [from, from_pitch, to, to_pitch] : std::vector<std::array<unsigned, 4>>{
+           {0, 200, 0, 200}, {0, 200, 200, 200}, {200, 200, 0, 200}, {0, 200, 0, 400}}) {
+    const Tensor all = upload(x, {1600});
+    const auto view = [&](unsigned first, unsigned pitch) {
+      return all.slice(0, first, 4 * pitch).reshape({4, pitch}).slice(1, 0, 200);
+    };
+    device.launch(update, view(from, from_pitch), view(to, to_pitch));
+    Numbers expected = x;
+    for (unsigned i = 0; i < 800; ++i) {
+      const double old = x[from + i / 200 * from_pitch + i % 200];
+      expected[to + i / 200 * to_pitch + i % 200] = old * old + 1;
+    }
+    EXPECT_EQ(contents(all), expected) << from << " " << to << " " << to_pitch;
+  }
+}
+
+TEST_P(CpuTiles, ALoadKeepsItsValuesAcrossAStoreInPlace) {
+  const Kernel kernel = [](Out data, Out kept) {
+    for (const auto trip : distribute(1)) {
+      const auto top = data.tiles(2, 100).load(trip, 0);
+      data.tiles(2, 100).store(trip, 0, top + 1.0F);
+      kept.tiles(2, 100).store(trip, 0, top);
+      const auto again = data.tiles(2, 100).load(trip, 0);
+      WK_IF (trip < kept.rows()) {
+        data.tiles(2, 100).store(trip, 0, 7.0F);
+      }
+      data.tiles(2, 100).store(trip, 0, again * 2.0F);
+      // The first row repeats.
+      const auto sums = data.tiles(2, 100).load(trip, 0) + data.tiles(1, 100).load(trip, 0);
+      data.tiles(2, 100).store(trip, 0, sums);
+    }
+  };
+  const Numbers x = random_numbers(200, 9);
+  const Tensor data = upload(x, {2, 100}), kept = device.empty(DType::f32, {2, 100});
+  device.launch(kernel, data, kept);
+  EXPECT_EQ(contents(kept), x);
+  EXPECT_EQ(contents(data), table(2, 100, [&](unsigned r, unsigned c) {
+              return 2 * (x[r * 100 + c] + 1) + 2 * (x[c] + 1);
+            }));
+}
+
 TEST_P(CpuTiles, ATileFarOutsideIsAllFillAndStoresNothing) {
   const Kernel kernel = [](Val<std::uint32_t> far, In x, Out out) {
     for (const auto zero : distribute(1)) {
