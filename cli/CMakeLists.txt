@@ -18,6 +18,7 @@ else()
   list(APPEND sources input/absent.cpp)
 endif()
 add_library(wavekiln_command_parts STATIC ${sources})
+wavekiln_use_standard_headers(wavekiln_command_parts)
 wavekiln_check_includes(wavekiln_command_parts "${CMAKE_CURRENT_SOURCE_DIR}"
   USES cli support emit passes random runtime
   PARTS operations bench input synth selftest TOP main.cpp)
@@ -57,12 +58,13 @@ if(NOT MSVC)
   # None does work worth optimising, and optimising them takes long.
   file(GLOB selftest selftest/*.cpp)
   set_source_files_properties(main.cpp json.cpp report.cpp input/session.cpp ${selftest}
-    PROPERTIES COMPILE_OPTIONS -O0)
+    PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
   # bench/native.cpp can tell whether the running CPU matches on x86-64 only. Link-time
   # optimisation could move these instructions out from behind that test.
   set(native_options -O3 -ffp-contract=fast -fno-lto)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_CROSSCOMPILING)
     list(APPEND native_options -march=native)
   endif()
-  set_source_files_properties(bench/native_loops.cpp PROPERTIES COMPILE_OPTIONS "${native_options}")
+  set_source_files_properties(bench/native_loops.cpp
+    PROPERTIES COMPILE_OPTIONS "${native_options}" SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -70,12 +70,13 @@ function(wavekiln_check_includes target path)
   target_sources(${target} PRIVATE "${stamp}")
 endfunction()
 
-# wavekiln_add_layer(<folder under src> [APART] <options of wavekiln_check_includes>)
+# wavekiln_add_layer(<folder under src> [APART] [OWN_OPTIONS] <options of wavekiln_check_includes>)
 #
 # Makes the object library wavekiln_<folder> of that folder's sources. APART keeps it out of
-# libwavekiln. Several back ends may ask for the same folder.
+# libwavekiln. OWN_OPTIONS is for one that is optimised differently. Several back ends may ask for the
+# same folder.
 function(wavekiln_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "APART" "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "APART;OWN_OPTIONS" "" "")
   string(REPLACE "/" "_" target "wavekiln_${folder}")
   if(TARGET ${target})
     return()
@@ -89,6 +90,9 @@ function(wavekiln_add_layer folder)
   wavekiln_check_includes(${target} "${path}" USES ${folder} ${layer_UNPARSED_ARGUMENTS})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(${target} PRIVATE wavekiln_insides)
+  if(NOT layer_OWN_OPTIONS)
+    wavekiln_use_standard_headers(${target})
+  endif()
   if(NOT layer_APART)
     set_property(GLOBAL APPEND PROPERTY WAVEKILN_OBJECTS $<TARGET_OBJECTS:${target}>)
   endif()

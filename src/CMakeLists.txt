@@ -46,7 +46,7 @@ endif()
 wavekiln_add_layer(runtime USES support ir passes dsl tile spirv/reader hal)
 target_link_libraries(wavekiln_runtime PRIVATE nlohmann_json::nlohmann_json)
 wavekiln_add_layer(dispatcher USES support runtime)
-wavekiln_add_layer(ops USES support)
+wavekiln_add_layer(ops OWN_OPTIONS USES support)
 # Hundreds of kernel templates, each of which runs once: optimising them would take most of the build.
 if(EMSCRIPTEN)
   target_compile_options(wavekiln_ops PRIVATE -Oz)
@@ -104,7 +104,7 @@ endif()
 
 # The generator of random kernels, for `wavekiln selftest` and the tests.
 if(NOT EMSCRIPTEN)
-  wavekiln_add_layer(random/kernels APART USES support ir hal)
+  wavekiln_add_layer(random/kernels APART OWN_OPTIONS USES support ir hal)
   set_target_properties(wavekiln_random_kernels PROPERTIES EXCLUDE_FROM_ALL TRUE)
   target_compile_options(wavekiln_random_kernels PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-Og>)
   add_library(wavekiln_random STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:wavekiln_random_kernels>)
