@@ -48,9 +48,11 @@ void try_input(std::string_view input) {
 
     const std::optional<std::string> found = cache.find(key);
     if (!found) continue;
-    std::uint64_t size = 0;
-    std::memcpy(&size, &data[data.find(key.digits()) + 2 * digits], sizeof size);
-    ensure(found->size() == size, "an entry that is cut short is passed over");
+    const std::uint64_t size = found->size();
+    const std::string entry = key.digits() + CacheKey({key.digits(), *found}).digits() +
+                              std::string(reinterpret_cast<const char*>(&size), sizeof size) +
+                              *found;
+    ensure(data.find(entry) != std::string::npos, "only a whole entry of the data is found");
     if (const auto code = native::unpack(*found)) {
       ensure(native::pack(*code) == *found, "machine code and its facts are kept as they were");
     }
