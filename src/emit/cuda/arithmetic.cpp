@@ -65,7 +65,7 @@ std::string float_arithmetic(Op op, DType type, const Expressions& operands) {
   if (op == Op::negate) return "-" + operands[0];
   if (op != Op::remainder && !operator_of(op).empty()) return infix(op, operands[0], operands[1]);
   std::string function(op == Op::remainder ? "fmod" : info(op).name);
-  if (op == Op::min || op == Op::max || op == Op::abs) function.insert(0, "f");
+  if (op == Op::min || op == Op::max || op == Op::abs) function.insert(0, 1, 'f');
   return text("{}{}({})", function, type == DType::f32 ? "f" : "", join(operands, ", "));
 }
 
