@@ -28,7 +28,7 @@ LEFT_OUT = {
     r"scripts/web|cmake (--install build-web|-B build --toolchain|--build build)": "`tests/web`",
     r"scripts/": "a long run, outside CI",
     r"tests/surface/check.py --add": "changes the lists; `tests/surface` runs it as a test",
-    r"bench/|python bench/|build/bin/runtime_costs": "a measurement",
+    r"bench/|python bench/|build/bin/(runtime_costs|compile_growth)": "a measurement",
     r"python examples/language_model": "fetches a model; `tests/language_model` has a tiny one",
     r"cmake --install build ": "`tests/package/package_test.sh`",
     r"cd build && cpack|python -m build|pip install|cmake -B .*import wavekiln": (
