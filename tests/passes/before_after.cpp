@@ -46,10 +46,4 @@ void expect_becomes(const Pass& pass, const std::string& before, const std::stri
   EXPECT_EQ(normal_text(std::move(module)), normal_text(kernel_with(after))) << before;
 }
 
-std::size_t count_of(ir::Op op, const ir::Module& module) {
-  std::size_t count = 0;
-  ir::for_each_inst(module.body, [&](const ir::Inst& inst) { count += inst.op == op ? 1 : 0; });
-  return count;
-}
-
 }  // namespace wavekiln::test

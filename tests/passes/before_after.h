@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "count_of.h"
 #include "ir/module.h"
 
 namespace wavekiln::test {
@@ -21,7 +22,5 @@ void expect_becomes(const Pass& pass, const std::string& before, const std::stri
 inline void expect_stays(const Pass& pass, const std::string& body) {
   expect_becomes(pass, body, body);
 }
-
-std::size_t count_of(ir::Op op, const ir::Module& module);
 
 }  // namespace wavekiln::test

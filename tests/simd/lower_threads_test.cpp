@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "count_of.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "simd/lower.h"
@@ -40,11 +41,7 @@ ir::Module copy_from(std::string_view index, std::string_view group = "64, 1, 1"
                  group);
 }
 
-int count(const ir::Module& module, Op op) {
-  int found = 0;
-  ir::for_each_inst(module.body, [&](const ir::Inst& inst) { found += inst.op == op ? 1 : 0; });
-  return found;
-}
+int count(const ir::Module& module, Op op) { return static_cast<int>(test::count_of(op, module)); }
 
 /// The width of each plain load.
 std::vector<std::uint32_t> loads(const ir::Module& module) {

@@ -1,6 +1,7 @@
 // Which tiles get a buffer.
 #include <gtest/gtest.h>
 
+#include "count_of.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "simd/lower.h"
@@ -35,10 +36,7 @@ int buffers(Overlap overlap, std::string_view from, std::string_view col) {
                                      params, from, col));
   lower(module, {target_for(InstructionSet::avx512), overlap});
   ir::verify(module);
-  int found = 0;
-  ir::for_each_inst(module.body,
-                    [&](const ir::Inst& inst) { found += inst.op == ir::Op::variable ? 1 : 0; });
-  return found;
+  return static_cast<int>(test::count_of(ir::Op::variable, module));
 }
 
 TEST(LowerTiles, AnElementWiseUpdateInPlaceNeedsNoBuffer) {

@@ -1,6 +1,7 @@
 // Which loops come to prefetch.
 #include <gtest/gtest.h>
 
+#include "count_of.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "simd/lower.h"
@@ -44,10 +45,7 @@ int prefetches(std::string_view type, int size, int step, std::string_view more 
                                      type, size, step, more));
   lower(module, {target_for(InstructionSet::avx512)});
   ir::verify(module);
-  int found = 0;
-  ir::for_each_inst(module.body,
-                    [&](const ir::Inst& inst) { found += inst.op == ir::Op::prefetch ? 1 : 0; });
-  return found;
+  return static_cast<int>(test::count_of(ir::Op::prefetch, module));
 }
 
 TEST(PrefetchStreams, ALoopOverNarrowElementsAsksAhead) {
