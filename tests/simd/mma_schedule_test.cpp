@@ -1,7 +1,8 @@
 // Tile sides for matrix products.
+#include "simd/tiles/mma_schedule.h"
+
 #include <gtest/gtest.h>
 
-#include "simd/tiles/multiply.h"
 #include "support/math.h"
 
 namespace wavekiln::simd {
@@ -26,6 +27,15 @@ TEST(MmaSchedule, EveryThreadGetsAnEqualShareWithLittlePadding) {
 TEST(MmaSchedule, ASmallProblemIsOneSmallTile) {
   EXPECT_EQ(schedule(16, {3, 5, 7}), (MmaSchedule{4, 8, 8}));
   EXPECT_EQ(schedule(16, {0, 0, 0}), (MmaSchedule{1, 1, 1}));
+  EXPECT_EQ(schedule(16, {10, 10, 10}), (MmaSchedule{12, 16, 16}));
+}
+
+TEST(MmaSchedule, HundredsOfThreadsAllGetWork) {
+  for (const std::uint32_t threads : {64, 192, 768}) {
+    const auto [m, n, k] = schedule(threads, {4096, 4096, 4096});
+    EXPECT_GE(ceil_div(4096U, m) * ceil_div(4096U, n), threads);
+    EXPECT_GE(std::min(m, n), 32U);
+  }
 }
 
 TEST(MmaSchedule, OnlyAProductOfFewColumnsTakesLongRows) {

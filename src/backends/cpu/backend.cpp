@@ -2,7 +2,7 @@
 #include "backends/backends.h"
 #include "backends/cpu/device.h"
 #include "native/code.h"
-#include "simd/tiles/multiply.h"
+#include "simd/tiles/mma_schedule.h"
 #include "support/host.h"
 #include "support/thread_pool.h"
 

@@ -4,8 +4,6 @@
 #include "simd/tiles/multiply.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 #include "simd/vector_ops.h"
 #include "support/math.h"
@@ -15,18 +13,8 @@ namespace {
 
 using namespace ir;
 
-constexpr std::uint32_t panel_vectors = 2;
 constexpr std::uint32_t unrolled_steps = 4;
 constexpr std::uint32_t prefetched_rows = 4;
-/// The largest tile of a for dot products.
-constexpr std::uint64_t dotted_rows = 192;
-constexpr std::uint64_t dotted_depth = 4096;
-
-/// Besides the block, registers must hold a row of the panel, elements of a, and unfused products.
-std::uint32_t strip_rows(const Target& target) {
-  const std::uint32_t others = panel_vectors + (target.has_fma ? 2 : 6);
-  return std::min((target.registers - others) / panel_vectors, 12U);
-}
 
 class Product {
  public:
@@ -282,77 +270,27 @@ class Product {
   ValueId needed_depth_;  ///< Beyond it both factors are zeros.
 };
 
-/// A sum of a few columns would leave most of a panel's lanes idle. Dot products fill them, but
-/// each ends in a sum across its lanes, and needs b in columns. Times are counted in instructions.
+}  // namespace
+
+// Besides the block, registers must hold a row of the panel, elements of a, and unfused products.
+std::uint32_t strip_rows(const Target& target) {
+  const std::uint32_t others = panel_vectors + (target.has_fma ? 2 : 6);
+  return std::min((target.registers - others) / panel_vectors, 12U);
+}
+
+// A dot product ends in a sum across its lanes, and needs b in columns. Times are counted in
+// instructions.
 bool takes_dots(std::uint64_t rows, std::uint64_t cols, std::uint64_t depth, std::uint32_t width) {
   constexpr std::uint64_t across_lanes = 16;
   constexpr std::uint64_t turning = 8;
   return rows * cols * (ceil_div(depth, width) + across_lanes) + turning * depth < rows * depth;
 }
 
-/// The side that cuts `size` into at most `parts`. Rounding it up lets near sizes share their code.
-std::uint32_t side_for(std::uint64_t size, std::uint64_t parts, std::uint32_t multiple) {
-  const std::uint64_t side = ceil_div(size, parts);
-  return static_cast<std::uint32_t>(side < multiple ? std::bit_ceil(side)
-                                                    : round_up(side, multiple));
-}
-
-}  // namespace
-
 void multiply_tiles(const TileLoops& loops, const Tile& a, const Tile& b, const Tile& sum) {
   if (takes_dots(sum.sides[0], sum.sides[1], a.sides[1], loops.register_width(sum.element))) {
     return loops.add_dots(a, b, sum);
   }
   Product(loops, a, b, sum).emit();
-}
-
-MmaSchedule mma_schedule(const Target& target, const CacheSizes& caches, std::uint32_t threads,
-                         DType type, const MmaProblem& problem) {
-  const std::uint64_t m = std::max<std::uint64_t>(problem.m, 1);
-  const std::uint64_t n = std::max<std::uint64_t>(problem.n, 1);
-  const std::uint64_t k = std::max<std::uint64_t>(problem.k, 1);
-  const auto bytes = std::max<std::uint32_t>(static_cast<std::uint32_t>(size_of(type)), 4);
-  const std::uint32_t width = target.vector_bytes / bytes;
-  const std::uint32_t panel_cols = panel_vectors * width;
-
-  // A strip takes at most a third of the first cache level, the panels half of the second.
-  const std::uint32_t deepest =
-      std::clamp(caches.level1 / 3 / strip_rows(target), 256U, 1024U) / bytes;
-  const std::uint32_t widest = std::clamp(caches.level2 / 2 / deepest / bytes, panel_cols, 512U);
-  // Dot products read a as it lies, best in long runs. Short tiles of it then cost nothing more.
-  const bool dots = takes_dots(std::min<std::uint64_t>(m / threads, dotted_rows),
-                               side_for(n, 1, panel_cols), std::min(k, dotted_depth), width);
-  const std::uint64_t tallest = dots ? dotted_rows : 1024;
-  MmaSchedule best{.k = side_for(k, ceil_div(k, dots ? dotted_depth : deepest), 16)};
-
-  // Times are counted in products. Packing an element takes about as long as a register of them.
-  const double packing = 2.0 * width;
-  constexpr double sharing_out = 1e5;
-  // Among many threads some are slow, as those that share a core, and the rest can only make up for
-  // them if there are tiles to spare. This many tiles' time is lost at the end.
-  const double lag = 0.6 * std::max(1 - 2.0 / threads, 0.0);
-  double least = 0;
-  for (std::uint64_t i = 0; i < std::uint64_t{threads} * threads; ++i) {
-    const std::uint32_t rows = side_for(m, ceil_div(m, tallest) + i % threads, strip_rows(target));
-    const std::uint32_t cols = side_for(n, ceil_div(n, widest) + i / threads, panel_cols);
-    const double tiles = static_cast<double>(ceil_div(m, rows)) *
-                         static_cast<double>(ceil_div(n, cols)) *
-                         static_cast<double>(std::max<std::uint64_t>(problem.batches, 1));
-    const double each =
-        static_cast<double>(k) *
-        (static_cast<double>(rows) * round_up(cols, width) + packing * (rows + cols));
-    const double share = tiles / threads;
-    // Where all are equally fast, a last round that leaves threads idle is a loss of its own.
-    const double idle = std::ceil(share) - share;
-    const double time =
-        tiles > 1 ? (share + std::max(idle, lag) + idle / 5) * each + sharing_out : each;
-    if (i == 0 || time < least) {
-      least = time;
-      best.m = rows;
-      best.n = cols;
-    }
-  }
-  return best;
 }
 
 }  // namespace wavekiln::simd
