@@ -6,7 +6,7 @@
 
 #include "dsl/tracer.h"
 #include "ir/message.h"
-#include "support/output.h"
+#include "support/printout.h"
 
 namespace wavekiln::detail {
 namespace {
@@ -81,7 +81,7 @@ std::string whole_text(const Message& message) { return parse_message(message.te
 void print_line(Format format, std::initializer_list<Shown> values) {
   const Message message = compose(format, values);
   if (dsl::Tracer::current() != nullptr) return record_message(Op::print, message, format.where);
-  Output output;
+  Printout output;
   output.add_line(whole_text(message));
   output.show();
 }

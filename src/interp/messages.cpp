@@ -2,7 +2,7 @@
 #include "interp/workgroup.h"
 #include "ir/message.h"
 #include "support/format.h"
-#include "support/output.h"
+#include "support/printout.h"
 
 namespace wavekiln::interp {
 
@@ -31,7 +31,7 @@ void Workgroup::execute_message(const Inst& inst, const Threads& active) {
 }
 
 void Workgroup::show_printed() {
-  Output output;
+  Printout output;
   for (const auto& [thread, line] : printed_) output.add_line(line);
   output.show();
   printed_.clear();

@@ -11,7 +11,7 @@
 #include "ir/access.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "support/output.h"
+#include "support/printout.h"
 
 namespace wavekiln::runtime {
 namespace {
@@ -134,7 +134,7 @@ void Reports::collect() {
   words.resize(last.first + words_in(last, words) + most_record_words);
   device_.queue().read(*buffer_, std::as_writable_bytes(std::span(words)));
 
-  Output output;
+  Printout output;
   for (const Record& record : sorted_records(prints, words, launches)) {
     output.add_line(record.message());
   }

@@ -14,3 +14,5 @@ find_program(WAVEKILN_CLANG_PYTHON python3 HINTS /usr/bin VALIDATOR has_clang RE
 
 add_test(NAME surface COMMAND "${WAVEKILN_CLANG_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
   --build "${PROJECT_BINARY_DIR}")
+add_test(NAME surface.unique_types COMMAND "${WAVEKILN_CLANG_PYTHON}" -B
+  "${CMAKE_CURRENT_SOURCE_DIR}/unique_types_test.py")

@@ -7,7 +7,7 @@
 
 namespace wavekiln {
 
-class Output {
+class Printout {
  public:
   /// Ends it with a newline, unless it has one.
   void add_line(std::string_view line) {
