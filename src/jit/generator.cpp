@@ -47,19 +47,27 @@ constexpr std::array<std::string_view, 19> left_out{"consthoist",
 
 class Passes final : public llvm::legacy::PassManager {
  public:
+  explicit Passes(bool hoists) : hoists_(hoists) {}
+
   void add(llvm::Pass* given) override {
     std::unique_ptr<llvm::Pass> pass(given);
     const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    if (info == nullptr ||
-        std::ranges::count(left_out, std::string_view(info->getPassArgument())) == 0) {
-      PassManager::add(pass.release());
-    }
+    if (info == nullptr || is_wanted(info->getPassArgument())) PassManager::add(pass.release());
   }
+
+ private:
+  [[nodiscard]] bool is_wanted(std::string_view name) const {
+    return name == "early-machinelicm" ? hoists_ : std::ranges::count(left_out, name) == 0;
+  }
+
+  bool hoists_;
 };
 
 }  // namespace
 
 struct Generator::State {
+  explicit State(bool hoists) : passes(hoists) {}
+
   std::unique_ptr<llvm::TargetMachine> machine;
   llvm::SmallString<0> file;
   llvm::raw_svector_ostream stream{file};
@@ -72,7 +80,7 @@ Generator::Generator(Settings wanted) : settings(std::move(wanted)) {
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(machine.triple, message);
   if (target == nullptr) llvm_failed("find the processor's target", message.c_str());
   // Owned only once it is whole: half made, LLVM's objects do not survive their destructors.
-  auto* const state = new State;
+  auto* const state = new State(settings.hoists_constants);
   state->machine.reset(target->createTargetMachine(
       machine.triple, machine.processor, machine.features, {}, llvm::Reloc::PIC_,
       llvm::CodeModel::Small,
@@ -88,7 +96,7 @@ Generator::Generator(Settings wanted) : settings(std::move(wanted)) {
     passes.add(llvm::createEarlyCSEPass(/*UseMemorySSA=*/true));
     passes.add(llvm::createCFGSimplificationPass());
     passes.add(fence_sources().release());
-    passes.add(hide_constants(machine.mask_registers).release());
+    if (settings.hoists_constants) passes.add(hide_constants(machine.mask_registers).release());
   }
   const auto kind = settings.kind == LLVMObjectFile ? llvm::CodeGenFileType::ObjectFile
                                                     : llvm::CodeGenFileType::AssemblyFile;

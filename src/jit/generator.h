@@ -24,6 +24,8 @@ class Generator {
   struct Settings {
     Machine machine;
     bool optimizes = true;
+    /// Whether constants are made once, before the loops and branches that use them.
+    bool hoists_constants = true;
     LLVMCodeGenFileType kind = LLVMObjectFile;
 
     bool operator==(const Settings&) const = default;

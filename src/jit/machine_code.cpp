@@ -56,11 +56,20 @@ class Loan {
   std::list<Generator> held_;
 };
 
+/// A constant that is hoisted lives through every block, so allocating registers takes time in the
+/// product of their numbers. In code of so many branches few of them would keep a register anyway.
+bool is_worth_hoisting(const ir::Module& module) {
+  constexpr std::size_t most_regions = 768;
+  std::size_t regions = 0;
+  ir::for_each_inst(module.body, [&](const ir::Inst& inst) { regions += inst.regions.size(); });
+  return regions <= most_regions;
+}
+
 }  // namespace
 
 Object generate(const ir::Module& module, const Machine& machine, const std::string& name,
                 LLVMCodeGenFileType kind) {
-  Loan generator({machine, !module.debuggable, kind});
+  Loan generator({machine, !module.debuggable, is_worth_hoisting(module), kind});
   Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   try {
     // The context owns it.

@@ -171,6 +171,30 @@ TEST(CrossCompileX86, ASumOfProductsOfBytesTakesTheProcessorsInstructionForIt) {
   }
 }
 
+TEST(ModuleLibrary, CodeOfTooManyBranchesToHoistItsConstantsIsRight) {
+  constexpr int cases = 400;
+  const Kernel kernel = [](Span<const int> keys, Span<int> out) {
+    const auto i = global_id().x;
+    WK_SWITCH (keys[i]) {
+      for (int key = 0; key < cases; ++key) {
+        WK_CASE (key) {
+          out[i] = (keys[i] ^ key * key) + 3 * key;
+        }
+      }
+    }
+  };
+  std::vector<int> keys;
+  std::vector<int> expected;
+  for (int i = 0; i < 512; ++i) {
+    const int key = keys.emplace_back(i * 37 % 512);
+    expected.push_back(key < cases ? (key ^ key * key) + 3 * key : -1);
+  }
+  const Device device = open_device("cpu");
+  const Buffer<int> out = device.upload(std::vector(keys.size(), -1));
+  device.launch(kernel, Threads{keys.size()}, device.upload(keys), out);
+  EXPECT_EQ(out.download(), expected);
+}
+
 TEST(ModuleLibrary, WorksBesideAnotherLlvm) {
   LLVMInitializeNativeTarget();
   const Device device = open_device("cpu");
