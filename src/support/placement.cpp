@@ -32,7 +32,8 @@ bool is_unfiltered() {
 
 void Placement::move_away() {
   cpu_set_t allowed;
-  if (!is_unfiltered() || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  if (!is_filtered_ && !is_unfiltered()) is_filtered_ = true;
+  if (is_filtered_ || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
   cpu_set_t unused = allowed;
   for (unsigned i = 0; i < threads_; ++i) {
     if (const int core = cores_[i] - 1; core >= 0) CPU_CLR(core, &unused);

@@ -29,6 +29,7 @@ class Placement {
   /// One more than each thread's core; 0 where none is known.
   std::array<std::atomic<int>, most_threads> cores_{};
   std::atomic<unsigned> threads_ = 0;
+  std::atomic<bool> is_filtered_ = false;  ///< A filter of system calls is never taken off.
   std::array<Clock::time_point, most_threads> moved_at_{};
 };
 

@@ -42,6 +42,8 @@ TEST(MmaSchedule, OnlyAProductOfFewColumnsTakesLongRows) {
   EXPECT_EQ(schedule(2, {4096, 4, 4096}).k, 4096U);
   EXPECT_EQ(schedule(2, {4096, 64, 4096}).k, 256U);
   EXPECT_EQ(schedule(2, {4, 4096, 4096}).k, 256U);
+  EXPECT_EQ(schedule(2, {4096, std::uint64_t{1} << 32, 4096}).k, 256U);
+  EXPECT_EQ(schedule(2, {4096, UINT64_MAX, 4096}).k, 256U);
 }
 
 TEST(MmaSchedule, ThePackedOperandFitsTheSecondCacheLevel) {

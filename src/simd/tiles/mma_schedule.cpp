@@ -61,7 +61,8 @@ MmaSchedule mma_schedule(const Target& target, const CacheSizes& caches, std::ui
   const std::uint32_t widest = std::clamp(caches.level2 / 2 / deepest / bytes, panel_cols, 512U);
   // Dot products read a as it lies, best in long runs. Short tiles of it then cost nothing more.
   const bool dots = takes_dots(std::min<std::uint64_t>(m / threads, dotted_rows),
-                               side_for(n, 1, panel_cols), std::min(k, dotted_depth), width);
+                               side_for(std::min<std::uint64_t>(n, widest), 1, panel_cols),
+                               std::min(k, dotted_depth), width);
   const std::uint64_t tallest = dots ? dotted_rows : 1024;
   MmaSchedule best{.k = side_for(k, ceil_div(k, dots ? dotted_depth : deepest), 16)};
 
