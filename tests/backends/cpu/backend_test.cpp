@@ -123,7 +123,9 @@ bool another_llvm_works() {
   const auto create =
       reinterpret_cast<void* (*)(const char*)>(dlsym(llvm, "LLVMModuleCreateWithName"));
   const auto print = reinterpret_cast<char* (*)(void*)>(dlsym(llvm, "LLVMPrintModuleToString"));
-  return std::string_view(print(create("theirs"))).find("theirs") != std::string_view::npos;
+  const auto dispose = reinterpret_cast<void (*)(char*)>(dlsym(llvm, "LLVMDisposeMessage"));
+  const std::unique_ptr<char, void (*)(char*)> printed(print(create("theirs")), dispose);
+  return std::string_view(printed.get()).find("theirs") != std::string_view::npos;
 }
 
 TEST_F(CpuBackendDeathTest, WorksBesideAnotherLlvmWhicheverComesFirst) {
