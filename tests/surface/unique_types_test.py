@@ -10,8 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 # The formatter indents all that is not directly in a namespace.
 DEFINITION = re.compile(
-    r"(?:template <.*> )?(?:struct|class|union|enum class|enum) (?:WK_API |\[\[\w+\]\] |alignas\S+ )*"
-    r"([\w:]+)(?: final)?(?: \{| :|$)"
+    r"(?:template <.*> )?(?:struct|class|union|enum class|enum) "
+    r"(?:WK_API |\[\[\w+\]\] |alignas\S+ )*([\w:]+)(?: final)?(?: \{| :|$)"
 )
 
 
